@@ -105,8 +105,8 @@ def _load_json(cells: Cells, form: str, reading: Reading) -> None:
         )
         # Every line is searched for keys, since a field may first appear late in the file.
         shapes = cells.run(
-            "SELECT json_keys(json) AS keys, json_type(json) AS kind, count(*) FROM objects GROUP BY ALL "
-            "ORDER BY len(keys) DESC, keys"
+            "SELECT keys, kind, count(*) FROM (SELECT json_keys(json) AS keys, json_type(json) AS kind FROM objects) "
+            "GROUP BY keys, kind ORDER BY len(keys) DESC, keys"
         ).fetchall()
         if any(kind != "OBJECT" for _, kind, _ in shapes):
             raise InputError(f"{cells.name} has a line that is not a JSON object; write one object for each row.")
