@@ -1,7 +1,7 @@
 """A table's cells, held in DuckDB under the names c0, c1, ... so that users' names never become SQL."""
 
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 # Trimming is slow and seldom needed, so it is tried only where the first or last character may be a space.
 _TRIMMED = (
     "nullif(CASE WHEN unicode({0}) BETWEEN 33 AND 159 AND unicode(right({0}, 1)) BETWEEN 33 AND 159 THEN {0} "
-    "ELSE trim({0}, ' \t\r\n\u00a0\u202f\u3000') END, '')"
+    "ELSE trim({0}, ' \t\r\n\u00a0\u202f\u3000' || chr(0)) END, '')"
 )
 _KEY = "('0x' || left(md5(value), 16))::UBIGINT"
 MISSING_WORDS = ("na", "n/a", "#n/a", "<na>", "nan", "-nan", "nat", "none", "null", "\\n")
@@ -72,33 +72,53 @@ class Cells:
         self.database.close()
         self.folder.cleanup()
 
-    def run(self, sql: str, *parameters: object) -> Any:
+    def run(self, sql: str, *parameters: object) -> list[tuple[Any, ...]]:
+        with self._querying():
+            return self.database.execute(sql, list(parameters)).fetchall()
+
+    def arrays(self, sql: str) -> Mapping[str, Any]:
+        with self._querying():
+            return self.database.execute(sql).fetchnumpy()
+
+    @contextmanager
+    def _querying(self) -> Iterator[None]:
         import duckdb
 
         try:
             with interruptible():
-                return self.database.execute(sql, list(parameters))
+                yield
         except duckdb.OutOfMemoryException:
             raise FairfrontError(f"{self.name} does not fit in this machine's memory; take a sample of it.") from None
 
     def load(self) -> None:
         """Read `source` once. Long text and nested values wait until they are asked for, which is seldom."""
-        sizes = self.run("SELECT avg(strlen(COLUMNS(*)::VARCHAR)) FROM (FROM source LIMIT 200)").fetchone()
+        sizes = self.run("SELECT avg(strlen(COLUMNS(*)::VARCHAR)) FROM (FROM source LIMIT 200)")[0]
         short = [index for index, size in enumerate(sizes) if (size or 0) <= 64] or [0]
         self.store("cells", f"SELECT {', '.join(f'c{index}' for index in short)} FROM source")
-        self.rows = self.run("SELECT count(*) FROM cells").fetchone()[0]
+        self.rows = self.run("SELECT count(*) FROM cells")[0][0]
 
     def store(self, table: str, query: str) -> None:
         self.run(f"CREATE TABLE {table} AS {query}")
-        for name, kind, *_ in self.run(f"FROM {table} LIMIT 0").description:
-            self._stored[int(name[1:])] = table, str(kind)
+        for name, kind, *_ in self.run(f"DESCRIBE {table}"):
+            self._stored[int(name[1:])] = table, kind
+
+    @property
+    def all_stored(self) -> bool:
+        return len(self._stored) == len(self.names)
 
     def _fetch_from_source(self, index: int) -> None:
         self.store(f"late{index}", f"SELECT c{index} FROM source")
 
     def column(self, index: int) -> "Column":
+        import duckdb
+
         if index not in self._stored:
-            self.fetch(index)
+            try:
+                self.fetch(index)
+            except (duckdb.Error, UnicodeError):
+                raise InputError(
+                    f"Column {shown(self.names[index])} of {self.name} is damaged or holds invalid text; save it anew."
+                ) from None
         table, kind = self._stored[index]
         query = f"(SELECT rowid AS position, c{index} AS raw FROM {table} WHERE rowid < {self.rows})"
         return Column(self, self.names[index], query, kind)
@@ -141,7 +161,7 @@ class Column:
         if self.kind == "JSON":
             string = _TRIMMED.format("(raw ->> '$')")
             return f"CASE json_type(raw) WHEN 'DOUBLE' THEN regexp_replace(raw, '[.]0$', '') ELSE {string} END"
-        return _TRIMMED.format("decode(raw)" if self.kind == "BLOB" else "raw::VARCHAR")
+        return _TRIMMED.format("coalesce(try(decode(raw)), hex(raw))" if self.kind == "BLOB" else "raw::VARCHAR")
 
     def tabulate(self) -> None:
         """Fill the table `spellings` (raw, first, count, cell), so that each spelling is parsed once."""
@@ -152,9 +172,9 @@ class Column:
 
     def spread(self, query: str, empty: np.generic) -> np.ndarray:
         """One result for each row, from a query that gives (raw, result) for each spelling that has one."""
-        found = self.cells.run(
+        found = self.cells.arrays(
             f"SELECT position, result FROM {self.query} JOIN ({query}) USING (raw) WHERE result IS NOT NULL"
-        ).fetchnumpy()
+        )
         results = np.full(self.cells.rows, empty)
         results[found["position"]] = found["result"]
         return results
@@ -162,24 +182,21 @@ class Column:
     def distinct(self, value: str = "cell", *parameters: object) -> Distinct:
         """Number the results of `value`, which is SQL on the trimmed `cell`."""
         self.tabulate()
-        self.cells.run(
-            f"CREATE OR REPLACE TABLE keyed AS SELECT *, {_KEY} AS key FROM "
-            f"(SELECT raw, first, {value} AS value FROM spellings) WHERE value IS NOT NULL ORDER BY key, value, first",
-            *parameters,
+        run = self.cells.run
+        run(f"CREATE OR REPLACE TABLE mapped AS SELECT raw, first, {value} AS value FROM spellings", *parameters)
+        run(
+            f"CREATE OR REPLACE TABLE keyed AS SELECT value, {_KEY} AS key, min(first) AS first FROM mapped "
+            "WHERE value IS NOT NULL GROUP BY value ORDER BY key, value"
         )
-        found = self.cells.run("SELECT value, key, first FROM keyed").fetchnumpy()
-        values = np.asarray(found["value"], dtype=object)
-        # Spellings of one value, such as "a" and " a", are neighbours in `keyed`.
-        new = np.ones(len(values), dtype=bool)
-        tied = np.flatnonzero(found["key"][1:] == found["key"][:-1])
-        new[tied + 1] = values[tied + 1] != values[tied]
-        codes = np.append(np.cumsum(new) - 1, -1).astype(np.int32)
-        spelling = self.spread("SELECT raw, rowid::INTEGER AS result FROM keyed", np.int32(-1))
-        return Distinct(codes[spelling], values[new], found["key"][new], found["first"][new])
+        codes = self.spread(
+            "SELECT raw, keyed.rowid::INTEGER AS result FROM mapped JOIN keyed USING (value)", np.int32(-1)
+        )
+        found = self.cells.arrays("FROM keyed")
+        return Distinct(codes, np.asarray(found["value"], dtype=object), found["key"], found["first"])
 
     def refuse(self, row: int, problem: str, remedy: str) -> InputError:
         """An error that names this column, a row and what the row holds."""
-        cell = self.cells.run(f"SELECT {self.text} FROM {self.query} WHERE position = ?", int(row)).fetchone()[0]
+        cell = self.cells.run(f"SELECT {self.text} FROM {self.query} WHERE position = ?", int(row))[0][0]
         held = "is empty" if cell is None else f"has {shown(cell)}"
         if cell is None and 0 < row == self.cells.rows - 1:
             remedy += ", or leave out a totals row with data.footer=1"

@@ -19,8 +19,13 @@ _UNIX = " ".join(
     f"THEN (DATE '1970-01-01' + floor(cell::DOUBLE / {unit} / 86400)::INTEGER)::VARCHAR"
     for unit in ("1", "1e3", "1e6", "1e9")
 )
+# A spreadsheet's day numbers from 1990 on; as days since 1970 they would be in the 2060s or later.
+_SERIAL = (
+    "WHEN try_cast(cell AS DOUBLE) BETWEEN 32874 AND 73050 "
+    "THEN (DATE '1899-12-30' + floor(cell::DOUBLE)::INTEGER)::VARCHAR"
+)
 # There are far fewer days than times, so DuckDB drops the times and Python parses only the days.
-_DAY = f"CASE {_UNIX} ELSE regexp_replace(cell, '{_TIME}', '') END"
+_DAY = f"CASE {_UNIX} {_SERIAL} ELSE regexp_replace(cell, '{_TIME}', '') END"
 _MONTH_NAMES = "january february march april may june july august september october november december"
 _MONTHS = {name[:size]: month for month, name in enumerate(_MONTH_NAMES.split(), 1) for size in (3, 4, 9)}
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+")
@@ -51,7 +56,7 @@ def _readings(text: str) -> dict[str, int]:
         elif parts[0].isalpha() or parts[1].isalpha():
             order = "mdy" if parts[0].isalpha() else "dmy"
         else:
-            orders = _ALL_ORDERS if match[2] == "-" else _ALL_ORDERS[:2]
+            orders = _ALL_ORDERS[:2] if "." in match[2] else _ALL_ORDERS
             return {order: day for order in orders if (day := _day(parts, order)) is not None}
     else:
         return {}
@@ -96,5 +101,5 @@ def read_days(column: Column, dates: str | None) -> NDArray[np.float64]:
         results[position], *others = {days[order] for order in orders}
         if others:
             remedy = "Set data.dates to day_first, month_first or a format such as %y-%m-%d"
-            raise column.refuse(found.first[position], "where the day or the month could come first", remedy)
+            raise column.refuse(found.first[position], "where the order of day, month and year is ambiguous", remedy)
     return results[found.codes]

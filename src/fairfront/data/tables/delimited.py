@@ -1,5 +1,6 @@
 """CSV, TSV and their relatives."""
 
+import mmap
 import os
 import re
 from collections.abc import Iterator
@@ -10,6 +11,12 @@ from fairfront.data.tables.cells import Cells, shown
 from fairfront.data.tables.layout import SAMPLE_LINES, Layout, find_layout, single_spaced
 from fairfront.data.tables.reading import MAX_ROW_BYTES, WHITESPACE, Reading, check_size, row_too_long, separator_of
 from fairfront.errors import InputError
+
+
+class RaggedError(InputError):
+    """A line with more or fewer cells than there are columns. `line` names and quotes it."""
+
+    line = ""
 
 
 def load_delimited(cells: Cells, blocks: Iterator[str], copy: Path, reading: Reading) -> None:
@@ -43,13 +50,17 @@ def load_delimited(cells: Cells, blocks: Iterator[str], copy: Path, reading: Rea
 
 
 def _write_rows(name: str, blocks: Iterator[str], copy: Path, separator: str) -> None:
-    blank = f"[ \t{re.escape(separator[:1] if separator != WHITESPACE else '')}]"
-    empty_row = re.compile(f'\n(?:{blank}|"")++(?=\n)')
+    mark = re.escape(" " if separator == WHITESPACE else separator)
+    empty_row = re.compile(f'\n(?:[ \t{mark}]|"")++(?=\n)')
+    # After two spaces DuckDB would take a quote as part of the cell.
+    indented_quote = re.compile(f'([\n{mark}])  +"')
     rows, quoted = 0, False
     with copy.open("w", encoding="utf-8", newline="") as file:
         for block in blocks:
-            spaced = single_spaced(block) if separator == WHITESPACE else block
-            file.write(empty_row.sub("\n", "\n" + spaced)[1:])
+            text = "\n" + (single_spaced(block) if separator == WHITESPACE else block)
+            if '"' in text and '  "' in text:
+                text = indented_quote.sub(r'\1"', text)
+            file.write(empty_row.sub("\n", text)[1:])
             # Lines are rows only while no cell is quoted; other files are counted once they are loaded.
             quoted = quoted or '"' in block
             if not quoted and "\n\n" not in block:
@@ -61,8 +72,6 @@ def _cut_footer(copy: Path, rows: int) -> None:
     """Footers are cut as lines, since they need not have as many cells as a row."""
     if not rows or not copy.stat().st_size:
         return
-    import mmap
-
     with copy.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text:
         end = len(text)
         while rows and end:
@@ -81,8 +90,10 @@ def _explain(message: str, name: str, layout: Layout, reading: Reading) -> Input
     width = re.search(r"Expected Number of Columns: (\d+) Found: (\d+)", message)
     if not width:
         return InputError(f'{line} has a quote that is not closed. Quote the whole cell, and write each " in it as "".')
-    count = f"{line} has {'more' if int(width[2]) > int(width[1]) else 'fewer'} cells than the {width[1]} names in"
-    return InputError(
-        f"{count} {'data.header' if reading.header else 'the header'}. Correct the line, or set data.separator "
+    error = RaggedError(
+        f"{line} has {'more' if int(width[2]) > int(width[1]) else 'fewer'} cells than the {width[1]} names in "
+        f"{'data.header' if reading.header else 'the header'}. Correct the line, or set data.separator "
         f"(now {layout.separator!r}); data.footer=1 leaves out a last line that is a total or a note."
     )
+    error.line = line
+    return error

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fairfront.data.tables.cells import Column, simplified
+from fairfront.data.tables.delimited import RaggedError
 from fairfront.data.tables.numbers import plain_numbers
 from fairfront.data.tables.reading import Reading
 from fairfront.data.tables.table import open_cells
@@ -18,7 +19,11 @@ _NAME = re.compile(r"#?([a-z]|.*(source|src|target|dst|dest|from|to|node|id|user
 
 def read_edges(source: object, node_ids: Text | None, nodes: int) -> NDArray[np.int64]:
     """The (2, edges) row numbers of an edge list that holds `node_ids`, or row numbers if those are None."""
-    with closing(open_cells(source, Reading(header=["source", "target"]))) as cells:
+    try:
+        opened = open_cells(source, Reading(header=["source", "target"]))
+    except RaggedError as error:
+        raise InputError(f"{error.line} is not an edge; give two cells on each line, one for each end.") from None
+    with closing(opened) as cells:
         if not cells.rows:
             return np.empty((2, 0), dtype=np.int64)
         if len(cells.names) != 2:
@@ -60,7 +65,7 @@ def _named(column: Column, node_ids: Text) -> NDArray[np.int64]:
 def _is_header(columns: tuple[Column, Column], node_ids: Text | None) -> bool:
     """Whether a first line that names no node is a header. Where ids are words, it needs the words of one."""
     query = "SELECT raw FROM {} WHERE position = 0"
-    names = [simplified(end.cells.run(query.format(end.query)).fetchone()[0] or "") for end in columns]
+    names = [simplified(end.cells.run(query.format(end.query))[0][0] or "") for end in columns]
     if not all(re.match(r"#?[^\W\d]", name) for name in names):
         return False
     if node_ids is None or all(name.isdigit() for name in node_ids.names[:100]):

@@ -36,7 +36,7 @@ def load_frame(cells: Cells, source: Any, reading: Reading) -> None:
             values = _from_pandas(source.iloc[:, index])
         else:
             values = _from_polars(source.to_series(index))
-        values = _storable(values, cells.names[index])
+        values = _storable(values)
         cells.database.register("incoming", {"value": values})
         cast = "::VARCHAR" if values.dtype == object else ""
         cells.store(f"late{index}", f"SELECT value{cast} AS c{index} FROM incoming")
@@ -70,7 +70,7 @@ def _from_polars(series: Any) -> np.ndarray:
     return series.to_numpy()
 
 
-def _storable(values: np.ndarray, name: str) -> np.ndarray:
+def _storable(values: np.ndarray) -> np.ndarray:
     """Numbers, times or text: DuckDB would guess the type of other objects from a sample."""
     if values.dtype.kind in "biu" or values.dtype in (np.float32, np.float64):
         return values.astype(values.dtype.newbyteorder("="), copy=False)
@@ -79,12 +79,12 @@ def _storable(values: np.ndarray, name: str) -> np.ndarray:
     if values.dtype.kind == "M":
         return values.astype("datetime64[us]")
     objects = values.astype(object, copy=False)
-    if set(map(type, objects)) <= {str, type(None)}:
+    kinds = set(map(type, objects)) - {type(None)}
+    if kinds <= {str}:
         return objects
-    try:
-        return np.frompyfunc(_as_text, 1, 1)(objects)
-    except UnicodeError:
-        raise InputError(f"Column {shown(name)} holds bytes that are not UTF-8; decode them first.") from None
+    if kinds == {float}:
+        return objects.astype(np.float64)
+    return np.frompyfunc(_as_text, 1, 1)(objects)
 
 
 def _as_text(value: object) -> str | None:

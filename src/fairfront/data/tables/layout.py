@@ -5,12 +5,12 @@ import re
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
 
 from fairfront.data.tables.cells import simplified
 from fairfront.data.tables.reading import WHITESPACE
 
 SAMPLE_LINES = 200
+_TITLE_ROWS = 50
 _VALUE = re.compile(r"[-+]?[.,]?\d[\d.,:/ TZ+-]*([eE][-+]?\d+)?")
 
 
@@ -58,70 +58,55 @@ def _records(lines: list[str], separator: str) -> list[_Record]:
     return records
 
 
-def _usual_width(records: list[_Record]) -> tuple[int, int]:
-    """How many records have the commonest width of two or more, and that width."""
+def _usual_width(records: list[_Record]) -> tuple[float, int]:
+    """The share of records that have the commonest width of two or more, and that width."""
     widths = Counter(len(record.cells) for record in records if len(record.cells) > 1)
-    return max(((count, width) for width, count in widths.items()), default=(0, 1))
+    return max(((count / len(records), width) for width, count in widths.items()), default=(0, 1))
 
 
 def _header(records: list[_Record]) -> int:
-    """Which record is the header: the first that is about as full as the rows, unless the next is more like one."""
+    """Which record is the header: the first of those most like one, down to the first that is clearly a row."""
     width = _usual_width(records)[1]
     fullest = max((record.filled for record in records if len(record.cells) == width), default=1)
-    for index, record in enumerate(records):
-        if 2 * record.filled <= fullest and not (len(record.cells) == width and _is_sparse_header(records, index)):
-            continue
-        rivals = (rival for rival in islice(records, index + 1, index + 8) if 2 * rival.filled > fullest)
-        for rival in rivals:
-            if (
-                not rival.has_values
-                and rival.filled > record.filled
-                and record.filled < fullest - (not record.cells[0])
-            ):
-                break
-            if rival.has_values and rival.filled == fullest:
-                return index
-        else:
-            return index
-    return 0
-
-
-def _is_sparse_header(records: list[_Record], index: int) -> bool:
-    """Whether only the first name is missing, as above the index that pandas writes."""
-    return all(records[index].cells[1:])
+    likeness = []
+    for record in records[:_TITLE_ROWS]:
+        # pandas leaves the name of its index empty.
+        filled = min(record.filled + (not record.cells[0]), fullest)
+        fits = len(record.cells) >= fullest and record.filled <= width
+        likeness.append((2 * filled > fullest and not record.has_values, fits, filled))
+        if record.has_values and fits and filled == fullest:
+            break
+    return likeness.index(max(likeness))
 
 
 def _separator(lines: list[str], width: int | None) -> str:
-    samples = {separator: _records(lines, separator) for separator in ("\t", ";", ",", "|", WHITESPACE)}
-    fits = {separator: _usual_width(records) for separator, records in samples.items()}
+    fits = {separator: _usual_width(_records(lines, separator)) for separator in ("\t", ";", ",", "|", WHITESPACE)}
     if width and (exact := [separator for separator in fits if fits[separator][1] == width]):
         return max(exact, key=fits.__getitem__)
     best = max(("\t", ";", ",", "|"), key=fits.__getitem__)
     # Any prose has spaces, so they separate only where nothing else does, or where commas are decimal marks.
-    if fits[WHITESPACE][0] > fits[best][0]:
-        records = samples[best]
-        if 2 * fits[best][0] <= len(records) and 2 * fits[WHITESPACE][0] > len(records):
-            return WHITESPACE
-        if best == "," and len(records[0].cells) == 1 and " " in records[_header(records)].cells[0]:
-            spaced = samples[WHITESPACE]
-            if all(len(record.cells) == fits[WHITESPACE][1] for record in spaced):
-                return WHITESPACE
-    return best
+    spaced, marked = fits[WHITESPACE][0], fits[best][0]
+    decimal_commas = best == "," and spaced == 1 > marked and "," not in lines[0]
+    return WHITESPACE if spaced > 0.5 >= marked or decimal_commas else best
 
 
 def find_layout(lines: list[str], separator: str | None, header: list[str] | None) -> Layout:
-    """The layout of a file that starts with `lines`, at least one of which is not blank."""
-    separator = separator or _separator(lines, len(header) if header else None)
-    records = _records(lines, separator)
+    """The layout of a file that starts with `lines`, with no names if it has no header there."""
+    comments = 0
+    while header and comments < len(lines) - 1 and lines[comments].startswith(("# ", "#\n")):
+        comments += 1
+    separator = separator or _separator(lines[comments:], len(header) if header else None)
+    records = _records(lines[comments:], separator)
     if header:
         names = [str(name) for name in header]
         repeated = records and list(map(simplified, records[0].cells)) == list(map(simplified, names))
-        return Layout(separator, names, records[0].end if repeated else 0)
+        return Layout(separator, names, comments + (records[0].end if repeated else 0))
     if not records:
         return Layout(separator, [], 0)
     index = _header(records)
     names = records[index].cells
     # Separators at the end of the header add no column, unless there is something below them.
-    while not names[-1] and len(names) > _usual_width(records[index + 1 :])[1]:
+    width = _usual_width(records[index + 1 :])[1]
+    while not names[-1] and len(names) > width:
         names.pop()
     return Layout(separator, names, records[index].end)

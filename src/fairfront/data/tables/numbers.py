@@ -7,7 +7,10 @@ from fairfront.data.tables.cells import MISSING_WORDS, Column
 
 _MISSING = "cell IS NULL OR lower(cell) IN ({})".format(", ".join(f"'{word}'" for word in MISSING_WORDS))
 # Money, percentages and infinity are not read, but a column of them is no list of categories either.
-_LOOKS_NUMERIC = r"(?i)[-+−(]?[$€£¥]? ?([.,]?\d[\d.,'’ \x{a0}\x{202f}]*(e[-+]?\d+)?|inf|infinity) ?[$€£¥%)]?"  # noqa: RUF001
+_LOOKS_NUMERIC = (
+    r"(?i)[-+(\x{2212}]?\p{Sc}?\pZ?(((\d+([.,'\x{2019}\pZ]\d{3})*([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?)|inf|infinity)"
+    r"\pZ?[\p{Sc}%)]?"
+)
 
 
 def _parser(decimal: str) -> str:
@@ -32,12 +35,12 @@ def plain_numbers(column: Column, decimal: str | None) -> NDArray[np.float64] | 
         if decimal == ",":
             odd += " OR contains(raw, '.')"
         elif decimal is None and column.cells.separator == ";":
-            odd += " OR raw LIKE '%.___%'"
+            odd += " OR raw LIKE '%.___' OR raw LIKE '%.___ %'"
         number = "coalesce(try_cast(raw::VARCHAR AS DOUBLE), 'inf')"
         value = f"CASE WHEN raw IS NULL THEN 'nan'::DOUBLE WHEN {odd} THEN 'inf'::DOUBLE ELSE {number} END"
     else:
         return None
-    values = column.cells.run(f"SELECT {value} AS value FROM {column.query}").fetchnumpy()["value"]
+    values = column.cells.arrays(f"SELECT {value} AS value FROM {column.query}")["value"]
     return None if np.isinf(values).any() else np.asarray(values, dtype=np.float64)
 
 
@@ -48,7 +51,7 @@ def looks_numeric(column: Column) -> bool:
         "SELECT sum(count) FILTER (regexp_full_match(cell, ?) OR lower(cell) IN ('true', 'false')), sum(count) "
         f"FROM spellings WHERE NOT ({_MISSING})",
         _LOOKS_NUMERIC,
-    ).fetchone()
+    )[0]
     return not filled or 2 * (numeric or 0) > filled
 
 
@@ -65,7 +68,7 @@ def read_numbers(column: Column, decimal: str | None) -> NDArray[np.float64]:
     junk, needs_comma, needs_point, ambiguous = column.cells.run(
         "SELECT min(first) FILTER (NOT isfinite(coalesce(point, comma, 'inf'))), min(first) FILTER (point IS NULL), "
         f"min(first) FILTER (comma IS NULL), min(first) FILTER (point != comma AND {doubtful}) FROM parsed"
-    ).fetchone()
+    )[0]
     if junk is not None:
         raise column.refuse(junk, "which is not a finite number", "Write a plain number there, or leave it empty")
     if decimal is not None:

@@ -15,6 +15,8 @@ from fairfront.data.tables.reading import MAX_ROW_BYTES, Reading, check_size, ro
 from fairfront.errors import FairfrontError, InputError
 
 _BLOCK = 1 << 22
+_UNDECODED = re.compile("[\udc80-\udcff]")
+_JSON = re.compile(r"""\s*+((#|//|```).*\n\s*+)*+(?P<array>\[\s*)?\{\s*["'}]""")
 _FOREIGN = {
     b"PK\x03\x04": "a zip archive or an Excel workbook",
     b"\xd0\xcf\x11\xe0": "an Excel workbook",
@@ -42,41 +44,41 @@ def load_file(cells: Cells, path: Path, reading: Reading) -> None:
         for signature, kind in _FOREIGN.items():
             if start.startswith(signature):
                 raise InputError(f"{cells.name} is {kind}; unpack it or save it as CSV, JSON Lines or Parquet.")
-        if start.startswith(b"PAR1") and (b"\0" in start or not start[4:5].isalnum()):
+        if start.startswith(b"PAR1") and start[4:5] in b"\x00\x15":
             _load_parquet(cells, path, reading)
             return
         unpacked = gzip.GzipFile(fileobj=file) if start.startswith(b"\x1f\x8b") else file
-        with io.TextIOWrapper(unpacked, reading.encoding) as text:
+        # Undecodable bytes are kept as surrogates, so that the refusal can name their line.
+        with io.TextIOWrapper(unpacked, reading.encoding, "surrogateescape") as text:
             try:
-                _load_text(cells, _blocks(text, cells.name, reading), reading)
+                _load_text(cells, _blocks(text, cells.name, reading.encoding), reading)
             except OSError as error:
                 raise FairfrontError(
                     f"Cannot copy {cells.name} into {cells.folder.name}: {error.strerror}. Set TMPDIR to a larger disk."
                 ) from None
 
 
-def _blocks(text: io.TextIOWrapper, name: str, reading: Reading) -> Iterator[str]:
+def _blocks(text: io.TextIOWrapper, name: str, encoding: str) -> Iterator[str]:
     """The text in blocks of whole lines, each ended by a line feed."""
     lines = 0
-    undecodable = "Save it as UTF-8, or name its encoding, as in data.encoding=cp1252 or data.encoding=utf-16."
+    remedy = "Save it as UTF-8, or name its encoding, as in data.encoding=cp1252 or data.encoding=utf-16."
     try:
         while block := text.read(_BLOCK):
             rest = text.readline(MAX_ROW_BYTES)
+            block = (block if lines else block.lstrip("\ufeff")) + rest
+            # One zero may end a cell. Many, or an early one, come from UTF-16, binary data or a crash while saving.
+            if "\0" in block and ("\0" * 256 in block or (not lines and "\0" in block[:8])):
+                raise InputError(f"{name} holds zero bytes, so it is damaged or not {encoding} text. {remedy}")
             if len(rest) == MAX_ROW_BYTES:
                 raise row_too_long(name)
-            block = (block if lines else block.lstrip("\ufeff")) + rest
-            if "\0" in block:
-                raise InputError(f"{name} holds zero bytes, so it is damaged or not {reading.encoding}. {undecodable}")
-            lines += 1
+            if not block.isascii() and (stray := _UNDECODED.search(block)):
+                line = lines + block.count("\n", 0, stray.start()) + 1
+                near = block[max(stray.start() - 30, 0) : stray.start()].rpartition("\n")[2] + "?"
+                raise InputError(f"Line {line} of {name} is not {encoding} text, at {near!r}. {remedy}")
+            lines += block.count("\n")
             yield block if block.endswith("\n") else block + "\n"
-    except UnicodeError as error:
-        near = ""
-        if isinstance(error, UnicodeDecodeError):
-            before = error.object[max(error.start - 30, 0) : error.start].rpartition(b"\n")[2]
-            near = f" at {(before + error.object[error.start : error.end]).decode('ascii', 'backslashreplace')!r}"
-        raise InputError(
-            f"{name} is not {reading.encoding} text{near.replace(chr(92) * 2, chr(92))}. {undecodable}"
-        ) from None
+    except UnicodeError:
+        raise InputError(f"{name} is not {encoding} text. {remedy}") from None
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise InputError(f"{name} is a truncated or damaged gzip file; copy or download it again.") from None
 
@@ -87,12 +89,14 @@ def _load_text(cells: Cells, blocks: Iterator[str], reading: Reading) -> None:
         return
     copy = Path(cells.folder.name, "copy")
     cells.run("SET VARIABLE path = ?", glob.escape(str(copy)))
-    if json := re.match(r"\s*(\[\s*)?\{\s*[\"'}]", head):
+    if json := _JSON.match(head):
         with copy.open("w", encoding="utf-8", newline="") as file:
             file.writelines(chain([head], blocks))
-        _load_json(cells, "array" if json[1] else "newline_delimited", reading)
+        _load_json(cells, "array" if json["array"] else "newline_delimited", reading)
     else:
         load_delimited(cells, chain([head], blocks), copy, reading)
+    if cells.all_stored:
+        copy.unlink()
 
 
 def _load_json(cells: Cells, form: str, reading: Reading) -> None:
@@ -107,7 +111,7 @@ def _load_json(cells: Cells, form: str, reading: Reading) -> None:
         shapes = cells.run(
             "SELECT keys, kind, count(*) FROM (SELECT json_keys(json) AS keys, json_type(json) AS kind FROM objects) "
             "GROUP BY keys, kind ORDER BY len(keys) DESC, keys"
-        ).fetchall()
+        )
         if any(kind != "OBJECT" for _, kind, _ in shapes):
             raise InputError(f"{cells.name} has a line that is not a JSON object; write one object for each row.")
         cells.names = tuple(dict.fromkeys(chain.from_iterable(keys for keys, *_ in shapes)))
@@ -136,8 +140,8 @@ def _load_parquet(cells: Cells, path: Path, reading: Reading) -> None:
     cells.run("SET VARIABLE path = ?", glob.escape(str(path.absolute())))
     parquet = "read_parquet(getvariable('path'), hive_partitioning = false)"
     try:
-        cells.names = tuple(name for name, *_ in cells.run(f"FROM {parquet} LIMIT 0").description)
-        rows = cells.run(f"SELECT count(*) FROM {parquet}").fetchone()[0]
+        cells.names = tuple(name for name, *_ in cells.run(f"DESCRIBE FROM {parquet}"))
+        rows = cells.run(f"SELECT count(*) FROM {parquet}")[0][0]
         check_size(cells.name, rows=rows, columns=len(cells.names))
         # pandas stores an unnamed index under this name; it would pass for a feature.
         kept = [index for index, name in enumerate(cells.names) if not re.fullmatch(r"__index_level_\d+__", name)]

@@ -25,7 +25,12 @@ class Table:
 
     def __init__(self, cells: Cells, reading: Reading) -> None:
         self.name = cells.name
-        self.columns = cells.names
+        # A separator at the end of each line, or a spacer column, makes a column with no name and no cells.
+        self._indexes = [
+            index for index, name in enumerate(cells.names) if name or len(cells.column(index).distinct().values)
+        ]
+        cells.names = tuple(name or f"column {index + 1}" for index, name in enumerate(cells.names))
+        self.columns = tuple(cells.names[index] for index in self._indexes)
         self._cells = cells
         self._reading = reading
         self._matches: dict[str, list[int]] = {}
@@ -97,7 +102,7 @@ class Table:
     def _column(self, name: str) -> Column:
         if self.columns.count(name) != 1:
             name = self.require(name, "data.columns")
-        return self._cells.column(self.columns.index(name))
+        return self._cells.column(self._indexes[self.columns.index(name)])
 
 
 def open_cells(source: object, reading: Reading) -> Cells:
@@ -128,8 +133,7 @@ def open_table(source: object, reading: Reading = Reading()) -> Table:  # noqa: 
         if not cells.names:
             raise InputError(f"{cells.name} is empty; give a table with a header and at least one row.")
         check_strays(cells, reading)
+        return Table(cells, reading)
     except BaseException:
         cells.close()
         raise
-    cells.names = tuple(name or f"column {index + 1}" for index, name in enumerate(cells.names))
-    return Table(cells, reading)

@@ -32,7 +32,7 @@ class Text:
 
 def read_text(column: Column, *, required: bool) -> Text:
     if inexact := _INEXACT.get(column.kind):
-        row = column.cells.run(f"SELECT min(position) FROM {column.query} WHERE {inexact}").fetchone()[0]
+        row = column.cells.run(f"SELECT min(position) FROM {column.query} WHERE {inexact}")[0][0]
         if row is not None:
             raise column.refuse(row, "a float too large to be an exact id", "Store the column as text or integers")
     found = column.distinct()

@@ -59,7 +59,9 @@ def write_table(path: Path, columns: Mapping[str, Text | np.ndarray]) -> None:
         database.table("results").select(*selected).create_view("named")
         try:
             with atomic(path) as scratch:
-                database.execute(f"COPY named TO ? ({options}, USE_TMP_FILE false)", [str(scratch.absolute())])
+                database.execute(
+                    f"COPY named TO ? ({options}, USE_TMP_FILE false)", [str(scratch.absolute())]
+                ).fetchall()
         except (OSError, duckdb.IOException) as error:
             reason = getattr(error, "strerror", None) or str(error).rpartition(": ")[2]
             raise FairfrontError(f"Cannot write {path}: {reason}.") from None
