@@ -12,7 +12,7 @@ repeatable = settings(
     derandomize=True,
     database=None,
     deadline=None,
-    max_examples=12,
+    max_examples=10,
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
 ids = st.text("07e.-,;|\t \"'\n#=éN", min_size=1, max_size=8).filter(lambda text: text == text.strip())

@@ -53,3 +53,17 @@ def test_a_frame_is_like_the_input(read):
     assert as_frame(columns, pl.DataFrame()).rows() == [(None, 1), ("007", 2)]
     assert as_frame(columns, pd.DataFrame(index=[9, 4])).loc[4].tolist() == ["007", 2]
     assert as_frame(columns, "reviews.csv")["id"].isna().tolist() == [True, False]
+
+
+def test_a_failed_write_keeps_the_old_file(tmp_path):
+    resource = pytest.importorskip("resource")
+    path = tmp_path / "a.csv"
+    path.write_text("old")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, limits[1]))
+    try:
+        with pytest.raises(FairfrontError, match=r"a\.csv: File too large\.$"):
+            write_table(path, {"a": np.arange(10_000)})
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert (list(tmp_path.iterdir()), path.read_text()) == ([path], "old")

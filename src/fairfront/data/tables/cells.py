@@ -36,11 +36,11 @@ def connect(folder: str) -> "duckdb.DuckDBPyConnection":
 
 @contextmanager
 def interruptible() -> Iterator[None]:
-    """Let Ctrl-C out of a query as itself: DuckDB wraps it in a RuntimeError."""
+    """Let Ctrl-C out of a query as itself: DuckDB turns it into a RuntimeError."""
     try:
         yield
     except RuntimeError as error:
-        if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
+        if str(error) == "Query interrupted":
             raise KeyboardInterrupt from None
         raise
 
@@ -163,12 +163,11 @@ class Column:
             return f"CASE json_type(raw) WHEN 'DOUBLE' THEN regexp_replace(raw, '[.]0$', '') ELSE {string} END"
         return _TRIMMED.format("coalesce(try(decode(raw)), hex(raw))" if self.kind == "BLOB" else "raw::VARCHAR")
 
-    def tabulate(self) -> None:
-        """Fill the table `spellings` (raw, first, count, cell), so that each spelling is parsed once."""
-        self.cells.run(
-            f"CREATE OR REPLACE TABLE spellings AS SELECT *, {self.text} AS cell FROM "
-            f"(SELECT raw, min(position) AS first, count(*) AS count FROM {self.query} GROUP BY raw)"
-        )
+    @property
+    def spellings(self) -> str:
+        """SQL for the rows (raw, first, count, cell), one for each spelling, so that each is parsed once."""
+        grouped = f"SELECT raw, min(position) AS first, count(*) AS count FROM {self.query} GROUP BY raw"
+        return f"(SELECT *, {self.text} AS cell FROM ({grouped}))"
 
     def spread(self, query: str, empty: np.generic) -> np.ndarray:
         """One result for each row, from a query that gives (raw, result) for each spelling that has one."""
@@ -181,9 +180,8 @@ class Column:
 
     def distinct(self, value: str = "cell", *parameters: object) -> Distinct:
         """Number the results of `value`, which is SQL on the trimmed `cell`."""
-        self.tabulate()
         run = self.cells.run
-        run(f"CREATE OR REPLACE TABLE mapped AS SELECT raw, first, {value} AS value FROM spellings", *parameters)
+        run(f"CREATE OR REPLACE TABLE mapped AS SELECT raw, first, {value} AS value FROM {self.spellings}", *parameters)
         run(
             f"CREATE OR REPLACE TABLE keyed AS SELECT value, {_KEY} AS key, min(first) AS first FROM mapped "
             "WHERE value IS NOT NULL GROUP BY value ORDER BY key, value"
@@ -191,7 +189,9 @@ class Column:
         codes = self.spread(
             "SELECT raw, keyed.rowid::INTEGER AS result FROM mapped JOIN keyed USING (value)", np.int32(-1)
         )
+        run("DROP TABLE mapped")
         found = self.cells.arrays("FROM keyed")
+        run("DROP TABLE keyed")
         return Distinct(codes, np.asarray(found["value"], dtype=object), found["key"], found["first"])
 
     def refuse(self, row: int, problem: str, remedy: str) -> InputError:

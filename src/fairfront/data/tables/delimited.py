@@ -30,7 +30,7 @@ def load_delimited(cells: Cells, blocks: Iterator[str], copy: Path, reading: Rea
         raise InputError(f"{cells.name} has no header in its first {SAMPLE_LINES} lines; remove what is above it.")
     check_size(cells.name, columns=len(layout.names))
     body = head[sum(map(len, lines[: layout.skip])) :]
-    _write_rows(cells.name, chain([body], blocks), copy, layout.separator)
+    _write_rows(chain([body], blocks), copy, layout.separator)
     _cut_footer(copy, reading.footer)
 
     cells.names, cells.separator = tuple(layout.names), layout.separator
@@ -49,23 +49,17 @@ def load_delimited(cells: Cells, blocks: Iterator[str], copy: Path, reading: Rea
         raise _explain(str(error), cells.name, layout, reading) from None
 
 
-def _write_rows(name: str, blocks: Iterator[str], copy: Path, separator: str) -> None:
+def _write_rows(blocks: Iterator[str], copy: Path, separator: str) -> None:
     mark = re.escape(" " if separator == WHITESPACE else separator)
     empty_row = re.compile(f'\n(?:[ \t{mark}]|"")++(?=\n)')
     # After two spaces DuckDB would take a quote as part of the cell.
     indented_quote = re.compile(f'([\n{mark}])  +"')
-    rows, quoted = 0, False
     with copy.open("w", encoding="utf-8", newline="") as file:
         for block in blocks:
             text = "\n" + (single_spaced(block) if separator == WHITESPACE else block)
             if '"' in text and '  "' in text:
                 text = indented_quote.sub(r'\1"', text)
             file.write(empty_row.sub("\n", text)[1:])
-            # Lines are rows only while no cell is quoted; other files are counted once they are loaded.
-            quoted = quoted or '"' in block
-            if not quoted and "\n\n" not in block:
-                rows += block.count("\n")
-                check_size(name, rows=rows - SAMPLE_LINES)
 
 
 def _cut_footer(copy: Path, rows: int) -> None:

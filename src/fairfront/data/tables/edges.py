@@ -48,8 +48,8 @@ def read_edges(source: object, node_ids: Text | None, nodes: int) -> NDArray[np.
 def _numbered(column: Column, nodes: int) -> NDArray[np.int64]:
     values = plain_numbers(column, ".")
     if values is None:
-        column.tabulate()
-        values = column.spread("SELECT raw, try_cast(cell AS DOUBLE) AS result FROM spellings", np.float64(-1))
+        query = f"SELECT raw, try_cast(cell AS DOUBLE) AS result FROM {column.spellings}"
+        values = column.spread(query, np.float64(-1))
     return np.where((values >= 0) & (values < nodes) & (values == np.floor(values)), values, -1).astype(np.int64)
 
 

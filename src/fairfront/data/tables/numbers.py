@@ -46,10 +46,9 @@ def plain_numbers(column: Column, decimal: str | None) -> NDArray[np.float64] | 
 
 def looks_numeric(column: Column) -> bool:
     """Whether more than half of the cells that are not missing are meant as numbers."""
-    column.tabulate()
     numeric, filled = column.cells.run(
         "SELECT sum(count) FILTER (regexp_full_match(cell, ?) OR lower(cell) IN ('true', 'false')), sum(count) "
-        f"FROM spellings WHERE NOT ({_MISSING})",
+        f"FROM {column.spellings} WHERE NOT ({_MISSING})",
         _LOOKS_NUMERIC,
     )[0]
     return not filled or 2 * (numeric or 0) > filled
@@ -58,10 +57,9 @@ def looks_numeric(column: Column) -> bool:
 def read_numbers(column: Column, decimal: str | None) -> NDArray[np.float64]:
     if column.is_number:
         decimal = "."
-    column.tabulate()
     column.cells.run(
         f"CREATE OR REPLACE TABLE parsed AS SELECT raw, first, cell, {_parser('.')} AS point, {_parser(',')} AS comma "
-        f"FROM spellings WHERE NOT ({_MISSING})"
+        f"FROM {column.spellings} WHERE NOT ({_MISSING})"
     )
     # Files with semicolons come from places where a point marks thousands.
     doubtful = "true" if column.cells.separator == ";" else "contains(cell, ',')"

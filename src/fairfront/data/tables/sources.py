@@ -11,6 +11,7 @@ from pathlib import Path
 
 from fairfront.data.tables.cells import Cells
 from fairfront.data.tables.delimited import load_delimited
+from fairfront.data.tables.layout import SAMPLE_LINES
 from fairfront.data.tables.reading import MAX_ROW_BYTES, Reading, check_size, row_too_long
 from fairfront.errors import FairfrontError, InputError
 
@@ -60,7 +61,7 @@ def load_file(cells: Cells, path: Path, reading: Reading) -> None:
 
 def _blocks(text: io.TextIOWrapper, name: str, encoding: str) -> Iterator[str]:
     """The text in blocks of whole lines, each ended by a line feed."""
-    lines = 0
+    lines, quoted = 0, False
     remedy = "Save it as UTF-8, or name its encoding, as in data.encoding=cp1252 or data.encoding=utf-16."
     try:
         while block := text.read(_BLOCK):
@@ -76,6 +77,9 @@ def _blocks(text: io.TextIOWrapper, name: str, encoding: str) -> Iterator[str]:
                 near = block[max(stray.start() - 30, 0) : stray.start()].rpartition("\n")[2] + "?"
                 raise InputError(f"Line {line} of {name} is not {encoding} text, at {near!r}. {remedy}")
             lines += block.count("\n")
+            # Lines are rows only while no cell is quoted; other files are counted once they are loaded.
+            if not (quoted := quoted or '"' in block):
+                check_size(name, rows=lines - SAMPLE_LINES)
             yield block if block.endswith("\n") else block + "\n"
     except UnicodeError:
         raise InputError(f"{name} is not {encoding} text. {remedy}") from None

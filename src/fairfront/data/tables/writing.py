@@ -63,7 +63,8 @@ def write_table(path: Path, columns: Mapping[str, Text | np.ndarray]) -> None:
                     f"COPY named TO ? ({options}, USE_TMP_FILE false)", [str(scratch.absolute())]
                 ).fetchall()
         except (OSError, duckdb.IOException) as error:
-            reason = getattr(error, "strerror", None) or str(error).rpartition(": ")[2]
+            # DuckDB's text ends with the system's reason, at times inside JSON.
+            reason = getattr(error, "strerror", None) or str(error).rpartition(": ")[2].partition('"')[0]
             raise FairfrontError(f"Cannot write {path}: {reason}.") from None
 
 
