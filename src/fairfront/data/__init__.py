@@ -1,1 +1,1 @@
-"""x"""
+"""Tables, features, the graph, groups and splits. Nothing here imports torch."""

@@ -29,6 +29,7 @@ class Table:
         self._indexes = [
             index for index, name in enumerate(cells.names) if name or len(cells.column(index).distinct().values)
         ]
+        self.unnamed = tuple(f"column {index + 1}" for index in self._indexes if not cells.names[index])
         cells.names = tuple(name or f"column {index + 1}" for index, name in enumerate(cells.names))
         self.columns = tuple(cells.names[index] for index in self._indexes)
         self._cells = cells
@@ -94,6 +95,10 @@ class Table:
     def labels(self, column: str) -> NDArray[np.int8]:
         """1 for spam, 0 for genuine and -1 for unknown."""
         return read_labels(self._column(column), self._reading)
+
+    def flags(self, column: str) -> NDArray[np.int8]:
+        """As `labels`, for a detector's decisions, to which data.spam and data.unknown do not apply."""
+        return read_labels(self._column(column), Reading())
 
     def where(self, row: int) -> str:
         """A row, counted from 0, as a message names it: counted from 1, below the header."""

@@ -1,0 +1,7 @@
+defaults:
+  - part/labelled
+  - part/split
+  - data: table
+  - _self_
+
+overwrite: false

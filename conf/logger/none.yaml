@@ -1,0 +1,2 @@
+kinds: []
+project: fairfront

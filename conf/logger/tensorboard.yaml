@@ -1,0 +1,2 @@
+kinds: [tensorboard]
+project: fairfront

@@ -1,0 +1,3 @@
+# This sends figures and the config to wandb, unless WANDB_MODE=offline.
+kinds: [wandb]
+project: fairfront

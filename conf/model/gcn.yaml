@@ -1,0 +1,2 @@
+defaults: [_geometric, _self_]
+architecture: GCN

@@ -1,0 +1,4 @@
+_target_: fairfront.objectives.RateGap
+among: all
+surrogate: ${surrogate}
+smoothing: ${smoothing}

@@ -1,0 +1,4 @@
+_target_: fairfront.objectives.RateGap
+among: spam
+surrogate: ${surrogate}
+smoothing: ${smoothing}

@@ -1,0 +1,4 @@
+_target_: fairfront.objectives.RateGap
+among: genuine
+surrogate: ${surrogate}
+smoothing: ${smoothing}

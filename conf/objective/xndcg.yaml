@@ -1,0 +1,3 @@
+_target_: fairfront.objectives.NdcgGap
+surrogate: ${surrogate}
+smoothing: ${smoothing}

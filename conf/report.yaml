@@ -1,0 +1,4 @@
+run: null
+figures: [png, pdf]
+out: null
+overwrite: false

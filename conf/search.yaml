@@ -1,0 +1,14 @@
+defaults:
+  - part/labelled
+  - part/split
+  - part/training
+  - part/objectives
+  - data: table
+  - logger: tensorboard
+  - strategy: mgd
+  - method: heads
+  - model: default
+  - experiment: null
+  - override hydra/hydra_logging: none
+  - override hydra/job_logging: none
+  - _self_

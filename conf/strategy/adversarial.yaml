@@ -1,0 +1,5 @@
+defaults: [_base, _self_]
+_target_: fairfront.strategies.Adversarial
+learning_rate: 0.01
+covariance: 3.0
+adversary: 0.1

@@ -1,0 +1,112 @@
+"""Starting or resuming a run of `search`, `train` or `sweep`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from fairfront.api.config import Request
+from fairfront.api.outputs import check_folder, locked, make_folder
+from fairfront.api.settings import SearchSettings
+from fairfront.background import start_importing
+from fairfront.certificate import Certificate, certify
+from fairfront.data.dataset import Dataset, load_dataset
+from fairfront.errors import InputError
+from fairfront.files import read_json, write_bytes, write_json
+from fairfront.front.run import Folder, Run
+from fairfront.measures import GAPS
+from fairfront.options import typed
+
+Progress = Callable[[str, int, int], None]  # a stage, the work done in it, and its total
+_FREE_ON_RESUME = ("out", "resume", "logger", "trainer")
+
+
+@dataclass(frozen=True)
+class Origin:
+    """`run.json`: how a run was asked for, which is the first thing that it writes."""
+
+    request: Request
+    config: dict[str, Any]
+    sha256: str
+
+
+def origin_path(folder: Folder) -> Path:
+    return folder.path / "run.json"
+
+
+def run_search(request: Request, data: object = None, progress: Progress = lambda *_: None) -> Run:
+    imports = start_importing("fairfront.api.engine")
+    request, config, earlier = _resolve(request)
+    settings = typed(SearchSettings, config)
+    if request.command != "search" and "method" in request.choices:
+        raise InputError(f"method applies to `fairfront search`. For `fairfront {request.command}`, choose a strategy.")
+    if earlier and Folder(Path(str(settings.out)).expanduser()).summary.exists():
+        return _complete(Run(str(settings.out)))
+    check_folder(settings.out, reuse=earlier is not None, remedy="resume=true to carry on its run")
+    progress("reading", 0, 1)
+    dataset = load_dataset(data, settings.data, settings.groups, settings.split, settings.seed)
+    if earlier and earlier.sha256 != dataset.profile.sha256:
+        raise InputError(
+            f"The run in {settings.out} cannot resume, as its data has changed. Restore the data, or choose another out=."
+        )
+    certificate = certify_for(dataset, settings.objectives, settings.layers)
+    imports.join()
+    progress("reading", 1, 1)
+    from fairfront.api.engine import Engine
+
+    engine = Engine(settings, dataset, progress)
+    folder = Folder(make_folder(settings.out, request.command))
+    with locked(folder.path):
+        check_folder(str(folder.path), reuse=earlier is not None)
+        write_json(origin_path(folder), Origin(request, config, dataset.profile.sha256))
+        write_bytes(folder.config, yaml.safe_dump(config, allow_unicode=True, sort_keys=False).encode())
+        write_json(folder.certificate, certificate)
+        write_json(folder.summary, engine.run(request, folder, config))
+        return _complete(Run(folder.path))
+
+
+def certify_for(dataset: Dataset, objectives: list[str], layers: int) -> Certificate:
+    return certify(dataset, [gap for gap in GAPS if gap in objectives], layers)
+
+
+def _complete(run: Run) -> Run:
+    """The steps after `front.json`, which a resumed run repeats."""
+    from fairfront.report import write_report
+
+    run.folder.keep_weights([model.id for model in run.models])
+    run.folder.prepared.unlink(missing_ok=True)
+    for scratch in run.folder.path.rglob(".*.partial"):
+        scratch.unlink(missing_ok=True)
+    write_report(run.folder.report, [run])
+    return run
+
+
+def _resolve(request: Request) -> tuple[Request, dict[str, Any], Origin | None]:
+    """On resuming, keys that are not repeated keep their values, and those that are must agree."""
+    if request.values.get("resume") is not True:
+        return request, request.compose(), None
+    if not isinstance(out := request.values.get("out"), str):
+        raise InputError("resume=true needs out=, the folder of the interrupted run.")
+    if not (path := origin_path(Folder(Path(out).expanduser()))).exists():
+        if path.parent.is_dir() and any(not p.name.endswith(".partial") for p in path.parent.iterdir()):
+            raise InputError(f"{out} holds no run that can resume. Choose another out=.")
+        return request, request.compose(), None
+    earlier = read_json(path, Origin)
+    first = earlier.request
+    if first.command != request.command:
+        raise InputError(f"The run in {out} was started by `fairfront {first.command}`. Resume it with that command.")
+    merged = replace(
+        request,
+        choices=first.choices | request.choices,
+        values=first.values | request.values,
+        config_dir=request.config_dir or first.config_dir,
+        hydra=request.hydra or first.hydra,
+    )
+    config = merged.compose()
+    if changed := [key for key in config if key not in _FREE_ON_RESUME and config[key] != earlier.config.get(key)]:
+        raise InputError(
+            f"The run in {out} cannot resume with another value of {changed[0]}. See its config.yaml, or choose another out=."
+        )
+    return merged, config, earlier

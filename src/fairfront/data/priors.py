@@ -1,0 +1,71 @@
+"""What training labels say of each product: how much more spam it drew than its reviews' authors and ratings explain.
+
+A training review reads tables built without its author's fold, so no review sees its own label, or its author's.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from fairfront.data.behaviour import Behaviour, Features
+
+FOLDS = 5
+PSEUDO_COUNT = 4.0
+
+
+@dataclass(frozen=True)
+class Priors:
+    products: np.ndarray  # (products,) ascending hashes of the ids
+    periods: np.ndarray  # ascending days that divide the training reviews into equal shares
+    tables: dict[str, np.ndarray]  # (products, levels): the log of spam seen over spam expected
+
+    def of_reviews(self, behaviour: Behaviour, products: np.ndarray) -> Features:
+        """Look up each review; an unseen product counts as ordinary. `products` are the graph's hashes."""
+        place = np.searchsorted(self.products, products).clip(max=len(self.products) - 1)
+        row, seen = (a[behaviour.products.codes] for a in (place, self.products[place] == products))
+        for name, level, _ in _facets(behaviour, self.periods):
+            yield name, self.tables[name][row, level] * seen
+
+
+def fit_priors(behaviour: Behaviour, products: np.ndarray, labels: np.ndarray) -> tuple[Priors, dict[str, np.ndarray]]:
+    """Return the tables, and every review's out-of-fold values. `labels` is -1 outside the training rows."""
+    rows = np.flatnonzero(labels >= 0)
+    spam, author = labels[rows], behaviour.reviewers.codes
+    stratum = np.minimum(np.log2(behaviour.visits[rows]), 3).astype(np.intp) * 5
+    stratum += 0 if behaviour.stars is None else behaviour.stars[rows].round().astype(np.intp)
+    expected = (np.bincount(stratum, spam) / np.bincount(stratum).clip(1))[stratum]
+    # A reviewer's labels mostly agree, so many reviews by one reviewer are less evidence than they seem.
+    weight = behaviour.reviewers.sizes[author[rows]] ** -0.5
+    periods = np.empty(0) if behaviour.day is None else np.quantile(behaviour.day[rows], np.arange(1, 16) / 16)
+    tables, held_out, fold = {}, {}, author % FOLDS
+    for name, level, levels in _facets(behaviour, periods):
+        cells = len(products) * levels
+        place = fold * cells + behaviour.products.codes * levels + level
+        seen, due = (
+            np.bincount(place[rows], weight * v, FOLDS * cells).reshape(FOLDS, cells) for v in (spam, expected)
+        )
+        tables[name] = _excess(seen.sum(0), due.sum(0)).reshape(-1, levels)
+        held_out[name] = _excess(seen.sum(0) - seen, due.sum(0) - due).ravel()[place]
+    return Priors(products, periods, tables), held_out
+
+
+def _excess(seen: np.ndarray, due: np.ndarray) -> np.ndarray:
+    return np.log((seen + PSEUDO_COUNT) / (due + PSEUDO_COUNT), dtype=np.float32)
+
+
+def _facets(behaviour: Behaviour, periods: np.ndarray) -> Iterator[tuple[str, np.ndarray, int]]:
+    """The ways to divide a product's reviews: a name, each review's level, and the number of levels."""
+    returning = (behaviour.visits > 1).astype(np.intp)
+    yield "known spam on the product", np.zeros_like(returning), 1
+    yield "known spam on the product from similar authors", returning, 2
+    tone = None if behaviour.stars is None else np.sign(behaviour.stars.round() - 2).astype(np.intp) + 1
+    if behaviour.stars is not None and tone is not None:
+        yield "known spam on the product with this rating", behaviour.stars.round().astype(np.intp), 5
+        yield "known spam on the product from similar authors, in this tone", returning * 3 + tone, 6
+    if behaviour.day is not None:
+        period = np.searchsorted(periods, behaviour.day)
+        yield "known spam on the product around this date", period, 16
+        yield "known spam on the product in this era", period // 4, 4
+        if tone is not None:
+            yield "known spam on the product around this date, in this tone", period // 2 * 3 + tone, 24

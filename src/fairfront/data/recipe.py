@@ -1,0 +1,154 @@
+"""From records to a graph. The recipe holds all that was learned on the way, so new tables get the same features."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from fairfront.data.behaviour import Behaviour, Features
+from fairfront.data.graph import Block, Graph
+from fairfront.data.groups import GroupRule
+from fairfront.data.priors import Priors, fit_priors
+from fairfront.data.records import Records
+from fairfront.data.segments import Segments
+from fairfront.data.tables import Text
+from fairfront.errors import InputError
+
+MOST_CATEGORIES = 32
+CLIP = 5.0  # standard deviations
+_RANGES = ("rating", "date")
+
+
+@dataclass
+class Recipe:
+    kind: str
+    columns: dict[str, str]  # role: the column that filled it in training
+    rule: GroupRule
+    groups: tuple[str, ...]
+    categories: dict[str, tuple[str, ...] | None]  # the user's features: their levels, or None for numbers
+    ranges: dict[str, tuple[float, float, float]]  # rating and date: least, median and greatest
+    gaps: tuple[str, ...]  # columns that had empty cells in training, and so have an indicator
+    returning: float  # the share of reviews whose author wrote more than one
+    priors: Priors | None = None
+    scaling: dict[str, tuple[float, float]] = field(default_factory=dict)  # set by the first graph that is built
+
+    def graph(self, records: Records, group: np.ndarray, labels: np.ndarray | None = None) -> Graph:
+        """Build the graph of records in canonical order. Training `labels` (-1 elsewhere) fit the product priors."""
+        given = list(self._given(records, group))
+        if self.kind == "graph":
+            return self._plain_graph(records, group, given)
+        reviewers, products = (Segments(records.ids[role].codes) for role in ("user_id", "product_id"))
+        behaviour = Behaviour(reviewers, products, self._stars(records), self._filled(records, "date"))
+        own = self._block(given, behaviour.of_reviews())
+        hubs = (
+            self._block(behaviour.of_reviewers(), prefix="author: ", of_row=reviewers.codes),
+            self._block(behaviour.of_products(), prefix="product: ", of_row=products.codes),
+        )
+        means = ((name, reviewers.mean(x)) for name, x in zip(own.names, own.x.T, strict=True))
+        context = (
+            self._block(means, prefix="author's average: ", of_row=reviewers.codes),
+            self._block(self._priors(behaviour, records.ids["product_id"].keys, labels)),
+        )
+        return Graph(own, hubs, records.edges, context, group, reviewers.codes)
+
+    def _plain_graph(self, records: Records, group: np.ndarray, given: list[tuple[str, np.ndarray]]) -> Graph:
+        low, high = np.sort(records.edges, axis=0)
+        edges = np.stack(np.divmod(np.unique((low * records.rows + high)[low != high]), records.rows))
+        degree = np.bincount(edges.ravel(), minlength=records.rows)
+        own = self._block(given, [("number of neighbours", np.log1p(degree))])
+        graph = Graph(own, (), edges, (), group, np.arange(records.rows))
+        # Means over many neighbours vary little, and are left so: rescaling them would blow up their noise.
+        means = Block(tuple(f"neighbours' average: {name}" for name in own.names), graph.mean_operator() @ own.x)
+        return replace(graph, context=(means,))
+
+    def _given(self, records: Records, group: np.ndarray) -> Features:
+        for name, levels in self.categories.items():
+            column = records.features[name]
+            if isinstance(column, Text):
+                codes = {level: code for code, level in enumerate(column.names)}
+                yield from (
+                    (f"column {name} is {level}", column.codes == codes.get(level, -2)) for level in levels or ()
+                )
+            else:
+                yield f"column {name}", column
+        for name in self.gaps:
+            yield f"{name} is empty", np.isnan({**records.features, **records.values}[name])  # type: ignore[arg-type]
+        if self.rule.aware and self.rule.columns:
+            yield from ((f"group is {name}", group == code) for code, name in enumerate(self.groups))
+
+    def _priors(self, behaviour: Behaviour, products: np.ndarray, labels: np.ndarray | None) -> Features:
+        held_out = {}
+        if labels is not None:
+            self.priors, held_out = fit_priors(behaviour, products, labels)
+        assert self.priors is not None
+        authors = behaviour.reviewers
+        for name, values in self.priors.of_reviews(behaviour, products):
+            views = [values, *([held_out[name]] if held_out else [])]
+            pairs = [(v, (authors.sum(v) / authors.sizes**0.75)[authors.codes]) for v in views]
+            for prefix, choices in zip(("", "author's record: "), zip(*pairs, strict=True), strict=True):
+                yield prefix + name, choices[0] if labels is None else np.where(labels >= 0, choices[1], choices[0])
+
+    def _filled(self, records: Records, role: str) -> np.ndarray | None:
+        if role not in self.ranges:
+            return None
+        if np.isnan(records.values[role]).all():
+            raise InputError(f"The {role} column of {records.name} is empty, and this detector needs it.")
+        return np.nan_to_num(records.values[role], nan=self.ranges[role][1])
+
+    def _stars(self, records: Records) -> np.ndarray | None:
+        rating = self._filled(records, "rating")
+        if rating is None:
+            return None
+        least, _, greatest = self.ranges["rating"]
+        return (4 * (rating - least) / (greatest - least)).clip(0, 4)
+
+    def _block(
+        self, *sources: Iterable[tuple[str, np.ndarray]], prefix: str = "", of_row: np.ndarray | None = None
+    ) -> Block:
+        columns = {}
+        for name, values in (feature for source in sources for feature in source):
+            if prefix + name not in self.scaling:
+                known = values[~np.isnan(values)].astype(np.float64)
+                centre, spread = (float(known.mean()), float(known.std())) if len(known) else (0.0, 0.0)
+                # A column that was constant in training has no learned weight, so it stays at zero for good.
+                self.scaling[prefix + name] = centre, 1 / spread if spread > 1e-12 * abs(centre) + 1e-30 else 0.0
+            centre, scale = self.scaling[prefix + name]
+            column = ((values - centre) * scale).clip(-CLIP, CLIP).astype(np.float32)
+            column[np.isnan(column)] = 0
+            columns[prefix + name] = column
+        return Block(tuple(columns), np.ascontiguousarray(np.array(list(columns.values())).T), of_row)
+
+
+def fit_recipe(kind: str, records: Records, columns: dict[str, str], rule: GroupRule, groups: list[str]) -> Recipe:
+    """Note the levels and ranges of the columns. The first `Recipe.graph` learns the rest."""
+    ranges = {}
+    for role in _RANGES:
+        known = records.values.get(role, np.empty(0))
+        known = known[~np.isnan(known)]
+        if len(known) and known.min() < known.max():
+            ranges[role] = float(known.min()), float(np.quantile(known, 0.5, method="lower")), float(known.max())
+    numbers = {name: column for name, column in records.features.items() if not isinstance(column, Text)}
+    numbers |= {role: records.values[role] for role in ranges}
+    return Recipe(
+        kind=kind,
+        columns={role: name for role, name in columns.items() if role in ranges or role.endswith("_id")},
+        rule=rule,
+        groups=tuple(groups),
+        categories={name: _commonest(c) if isinstance(c, Text) else None for name, c in records.features.items()},
+        ranges=ranges,
+        gaps=tuple(name for name, column in numbers.items() if np.isnan(column).any()),
+        returning=returning_share(records),
+    )
+
+
+def returning_share(records: Records) -> float:
+    if "user_id" not in records.ids:
+        return 0.0
+    return 1 - float((np.bincount(records.ids["user_id"].codes) == 1).sum()) / records.rows
+
+
+def _commonest(column: Text) -> tuple[str, ...]:
+    counts = np.bincount(column.codes[column.codes >= 0], minlength=len(column.names))
+    return tuple(
+        column.names[code] for code in np.argsort(-counts, kind="stable")[:MOST_CATEGORIES] if counts[code] > 1
+    )

@@ -1,0 +1,60 @@
+"""One-sided confidence bounds on a detector's figures, from evidence small enough to store with the run."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+from fairfront.measures.figures import GAPS
+from fairfront.measures.tally import RATES, Sample, Tally, tally
+from fairfront.measures.threshold import threshold_at
+
+
+@dataclass(frozen=True)
+class Evidence:
+    values: dict[str, np.ndarray]  # figure: (groups + 1,), the last for everyone
+    covariances: dict[str, np.ndarray]  # figure: (groups + 1, groups + 1)
+
+
+def gather_evidence(sample: Sample, scores: np.ndarray, tallies: Mapping[str, Tally], budget: float) -> Evidence:
+    """Covariances clustered by reviewer, widened for the threshold's noise and for rates near 0 or 1."""
+    covariances = {name: tallies[name].covariance() for name in (*RATES, "ndcg")}
+    # The threshold spends the budget on this sample only. Elsewhere it is off by the flag rate's own error,
+    # and moves each rate by its slope against the budget.
+    spent = covariances["flag_rate"][-1, -1]
+    reach = min(budget, 1 - budget) / 5
+    fewer, more = (tally(sample, None, scores > threshold_at(scores, budget + d)) for d in (-reach, reach))
+    moved = max(more["flag_rate"].value[-1] - fewer["flag_rate"].value[-1], reach)
+    for name in RATES:
+        slope = np.nan_to_num(more[name].value - fewer[name].value) / moved
+        # Agresti and Coull's variance is a floor, as no flags among a few reviews do not prove a rate of 0.
+        count = tallies[name].denominator.sum(0) + 4
+        rate = (tallies[name].numerator.sum(0) + 2) / count
+        short = (rate * (1 - rate) / count - np.diag(covariances[name])).clip(0)
+        covariances[name] += spent * np.outer(slope, slope) + np.diag(short)
+    return Evidence({name: tallies[name].value for name in covariances}, covariances)
+
+
+def bounds(evidence: Evidence, groups: Sequence[str], confidence: float | None) -> dict[str, float]:
+    """The worst that each figure may be: upper bounds on gaps, lower bounds on the rest. NaN where undefined.
+
+    A limit on a gap holds if it holds for every pair of groups, so testing each pair at the full level
+    (an intersection-union test) needs no correction. With no `confidence` the bounds are the figures themselves.
+    """
+    z = NormalDist().inv_cdf(confidence or 0.5)
+    values, covariances = evidence.values, evidence.covariances
+    worst = {}
+    for gap, name in GAPS.items():
+        worst[gap] = _widest(values[name][:-1], covariances[name][:-1, :-1], z)
+    rates = values["flag_rate"][:-1].clip(1e-12)
+    worst["di_ratio"] = np.exp(-_widest(np.log(rates), covariances["flag_rate"][:-1, :-1] / np.outer(rates, rates), z))
+    recall, precision = ((values[n] - z * np.sqrt(np.diag(covariances[n]))).clip(0) for n in ("recall", "precision"))
+    worst |= {"recall": recall[-1], "precision": precision[-1], "group_recall": recall[:-1].min()}
+    worst |= {f"recall_of.{group}": recall[g] for g, group in enumerate(groups)}
+    return {name: float(value) for name, value in worst.items()}
+
+
+def _widest(values: np.ndarray, covariance: np.ndarray, z: float) -> float:
+    variance = np.diag(covariance)[:, None] + np.diag(covariance) - 2 * covariance
+    return float((values[:, None] - values + z * np.sqrt(variance.clip(0))).max())

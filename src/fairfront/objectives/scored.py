@@ -1,0 +1,109 @@
+"""A batch's scores, with the soft quantities that objectives share. Each is computed once, when first asked for."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import torch
+from torch import Tensor
+from torch.nn.functional import softplus
+
+from fairfront.objectives.grid import Grid
+
+TEMPERATURE = 0.1  # of a soft flag or rank, in standard deviations of the scores
+
+
+@dataclass(frozen=True)
+class Cells:
+    """The (group, label) cell of each row in a batch. A batch samples each cell, and weights restore their sizes."""
+
+    cell: Tensor  # (rows,): 2 * group + label
+    weight: Tensor  # (groups, 2), float64: the rows that one sampled row stands for
+    counts: Tensor  # (groups, 2), float64: the rows of the whole part
+    ideal: Tensor  # (groups,), float64: the DCG of a perfect ranking
+    budget: float
+    bins: int
+
+
+@dataclass
+class Scored:
+    scores: Tensor  # (population, rows)
+    cells: Cells
+    hidden: tuple[Tensor, ...] = ()  # the representation (population, rows, width), in runs of rows
+    own: Tensor | None = None  # (population, count): weights that belong to an objective
+
+    @cached_property
+    def grid(self) -> Grid:
+        return Grid(self.scores, self.cells.cell, self.cells.counts.numel(), self.cells.bins)
+
+    @cached_property
+    def histogram(self) -> Tensor:
+        """(population, groups, 2, bins), in rows of the whole part."""
+        return self.grid.counts.unflatten(1, (-1, 2)) * self.cells.weight[..., None]
+
+    def total(self, values: Tensor) -> Tensor:
+        """Sum (population, rows) values over each cell of the whole part: (population, groups, 2)."""
+        sums = values.new_zeros(len(values), self.cells.counts.numel()).index_add(1, self.cells.cell, values)
+        return sums.unflatten(1, (-1, 2)) * self.cells.weight
+
+    @cached_property
+    def flagged(self) -> Tensor:
+        """(population, groups, 2): soft flags at the threshold that spends the budget."""
+        soft = torch.sigmoid((self.grid.nodes - self._threshold) / self._temperature)
+        return (self.histogram * soft[:, None, None]).sum(-1)
+
+    @cached_property
+    def probable(self) -> Tensor:
+        """(population, groups, 2): the sum of sigmoid(score), which is the papers' soft flag (Eq. 7)."""
+        return (self.histogram * torch.sigmoid(self.grid.nodes)[:, None, None]).sum(-1)
+
+    @cached_property
+    def ndcg(self) -> Tensor:
+        """(population, groups): NDCG within each group, on soft ranks."""
+        rank = self._above(self.histogram.sum(2)).clamp(min=0.5) + 0.5
+        return (self.histogram[:, :, 1] / torch.log2(rank + 1)).sum(-1) / self.cells.ideal
+
+    def pairwise(self, *, within_groups: bool) -> Tensor:
+        """Eq. 4, the mean of softplus(genuine - spam) over all pairs: (population, groups), or (population, 1)."""
+        # A clamped score that is on the wrong side loses to every review of the other class, linearly.
+        excess = self.total(torch.relu(self.grid.overflow * (1 - 2 * (self.cells.cell % 2))))
+        histogram, counts = self.histogram, self.cells.counts
+        if not within_groups:
+            histogram, excess, counts = (
+                histogram.sum(1, keepdim=True),
+                excess.sum(1, keepdim=True),
+                counts.sum(0, keepdim=True),
+            )
+        pairs = (self.grid.against(histogram[:, :, 0], softplus) * histogram[:, :, 1]).sum(-1)
+        return pairs / (counts[:, 0] * counts[:, 1]) + (excess / counts).sum(-1)
+
+    @cached_property
+    def _shares(self) -> Tensor:
+        return self.histogram.sum((1, 2)) / self.cells.counts.sum()
+
+    @cached_property
+    def _temperature(self) -> Tensor:
+        """Tied to the spread, gradient and all, so that scaling the scores changes nothing."""
+        offset = self.grid.steps - (self._shares * self.grid.steps).sum(1, keepdim=True)
+        variance = (self._shares * offset**2).sum(1, keepdim=True)
+        return (TEMPERATURE**2 * variance).clamp(min=1).sqrt() * self.grid.spacing
+
+    def _above(self, histogram: Tensor) -> Tensor:
+        return self.grid.against(histogram, lambda difference: torch.sigmoid(difference / self._temperature))
+
+    @cached_property
+    def _threshold(self) -> Tensor:
+        shares, temperature, nodes = self._shares, self._temperature, self.grid.nodes
+        with torch.no_grad():
+            threshold = nodes.gather(
+                1, (self._above(shares[:, None])[:, 0] - self.cells.budget).abs().argmin(1, keepdim=True)
+            )
+        # Newton's method. Its last two steps carry the first and second derivatives of the root.
+        for tracked in (False, False, True, True):
+            with torch.set_grad_enabled(tracked and torch.is_grad_enabled()):
+                soft = torch.sigmoid((nodes - threshold) / temperature)
+                mass = shares * soft
+                slope = (mass * (1 - soft)).sum(1, keepdim=True).clamp(min=1e-9)
+                threshold = threshold + temperature * ((mass.sum(1, keepdim=True) - self.cells.budget) / slope).clamp(
+                    -2, 2
+                )
+        return threshold
