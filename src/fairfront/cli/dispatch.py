@@ -38,6 +38,11 @@ def dispatch(command: str, words: Sequence[str]) -> None:
 
 
 def _search(request: Request) -> None:
+    if "experiment" in request.choices:
+        from fairfront.cli.experiment import show_experiment
+
+        show_experiment(request)
+        return
     with progress() as show:
         run = run_search(request, progress=show)
     screens.show_run(run)
