@@ -1,6 +1,7 @@
 """Starting or resuming a run of `search`, `train` or `sweep`."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,8 @@ from typing import Any
 import yaml
 
 from fairfront.api.config import Request
-from fairfront.api.outputs import check_folder, locked, make_folder
+from fairfront.api.launching import check_launcher, with_config_dir
+from fairfront.api.outputs import check_folder, is_used, locked, make_folder
 from fairfront.api.settings import SearchSettings
 from fairfront.background import start_importing
 from fairfront.certificate import Certificate, certify
@@ -39,17 +41,21 @@ def origin_path(folder: Folder) -> Path:
 def run_search(request: Request, data: object = None, progress: Progress = lambda *_: None) -> Run:
     imports = start_importing("fairfront.api.engine")
     request, config, earlier = _resolve(request)
+    request = with_config_dir(request)
     settings = typed(SearchSettings, config)
     if request.command != "search" and "method" in request.choices:
         raise InputError(f"method applies to `fairfront search`. For `fairfront {request.command}`, choose a strategy.")
-    if earlier and Folder(Path(str(settings.out)).expanduser()).summary.exists():
-        return _complete(Run(str(settings.out)))
+    if request.command == "sweep":
+        check_launcher(request)
+    elif any(re.match(r"\W*hydra[./]launcher", word) for word in request.hydra):
+        raise InputError("A launcher applies to `fairfront sweep` and `fairfront train -m`. Use one of those.")
     check_folder(settings.out, reuse=earlier is not None, remedy="resume=true to carry on its run")
     progress("reading", 0, 1)
     dataset = load_dataset(data, settings.data, settings.groups, settings.split, settings.seed)
     if earlier and earlier.sha256 != dataset.profile.sha256:
         raise InputError(
-            f"The run in {settings.out} cannot resume, as its data has changed. Restore the data, or choose another out=."
+            f"The run in {settings.out} cannot resume, as its data has changed. "
+            "Restore the data, or choose another out=."
         )
     certificate = certify_for(dataset, settings.objectives, settings.layers)
     imports.join()
@@ -60,10 +66,11 @@ def run_search(request: Request, data: object = None, progress: Progress = lambd
     folder = Folder(make_folder(settings.out, request.command))
     with locked(folder.path):
         check_folder(str(folder.path), reuse=earlier is not None)
-        write_json(origin_path(folder), Origin(request, config, dataset.profile.sha256))
-        write_bytes(folder.config, yaml.safe_dump(config, allow_unicode=True, sort_keys=False).encode())
-        write_json(folder.certificate, certificate)
-        write_json(folder.summary, engine.run(request, folder, config))
+        if not folder.summary.exists():
+            write_json(origin_path(folder), Origin(request, config, dataset.profile.sha256))
+            write_bytes(folder.config, yaml.safe_dump(config, allow_unicode=True, sort_keys=False).encode())
+            write_json(folder.certificate, certificate)
+            write_json(folder.summary, engine.run(request, folder, config))
         return _complete(Run(folder.path))
 
 
@@ -90,7 +97,7 @@ def _resolve(request: Request) -> tuple[Request, dict[str, Any], Origin | None]:
     if not isinstance(out := request.values.get("out"), str):
         raise InputError("resume=true needs out=, the folder of the interrupted run.")
     if not (path := origin_path(Folder(Path(out).expanduser()))).exists():
-        if path.parent.is_dir() and any(not p.name.endswith(".partial") for p in path.parent.iterdir()):
+        if is_used(path.parent):
             raise InputError(f"{out} holds no run that can resume. Choose another out=.")
         return request, request.compose(), None
     earlier = read_json(path, Origin)
@@ -102,11 +109,26 @@ def _resolve(request: Request) -> tuple[Request, dict[str, Any], Origin | None]:
         choices=first.choices | request.choices,
         values=first.values | request.values,
         config_dir=request.config_dir or first.config_dir,
-        hydra=request.hydra or first.hydra,
+        hydra=request.hydra if any("hydra/launcher" in word for word in request.hydra) else _overlaid(first, request),
     )
     config = merged.compose()
-    if changed := [key for key in config if key not in _FREE_ON_RESUME and config[key] != earlier.config.get(key)]:
-        raise InputError(
-            f"The run in {out} cannot resume with another value of {changed[0]}. See its config.yaml, or choose another out=."
-        )
+    for key, was, now in _changes(earlier.config, config):
+        if key.partition(".")[0] not in _FREE_ON_RESUME:
+            raise InputError(
+                f"The run in {out} cannot resume with {key}={now}, as it started with {key}={was}. "
+                "Leave the key as it was, or choose another out=."
+            )
     return merged, config, earlier
+
+
+def _overlaid(first: Request, second: Request) -> tuple[str, ...]:
+    """Hydra's overrides of both requests, with the second's value of any key that both set."""
+    return tuple({word.partition("=")[0].lstrip("+~"): word for word in (*first.hydra, *second.hydra)}.values())
+
+
+def _changes(was: Any, now: Any, key: str = "") -> Iterator[tuple[str, Any, Any]]:
+    if isinstance(was, dict) and isinstance(now, dict):
+        for name in now | was:
+            yield from _changes(was.get(name), now.get(name), f"{key}.{name}" if key else name)
+    elif was != now:
+        yield key, was, now

@@ -23,9 +23,9 @@ class ParetoSweeper(Sweeper):
             nonlocal launched
             assert self.launcher is not None
             launched += len(jobs)
-            returns = self.launcher.launch([[*arguments, f"job={job}"] for job in jobs], launched - len(jobs))
+            returns = self.launcher.launch([[*arguments, f"+job='{job}'"] for job in jobs], launched - len(jobs))
             for job in returns:
                 if job.status is JobStatus.FAILED:
-                    job.return_value  # noqa: B018 (raises the job's exception)
+                    raise job._return_value  # the public property would first print a line of its own
 
         return self._task.drive(launch)  # type: ignore[attr-defined]

@@ -5,7 +5,7 @@ written; only then are weights deleted. So a kill at any point loses nothing but
 """
 
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
@@ -16,6 +16,7 @@ import torch
 from fairfront.errors import FairfrontError
 from fairfront.files import read_json, write_json
 from fairfront.front.finish import Candidates
+from fairfront.front.jobs import is_disk_fault
 from fairfront.front.judge import Judge
 from fairfront.front.methods.base import Method, Plan
 from fairfront.front.pareto import costs, efficient, hypervolume, thin
@@ -80,16 +81,19 @@ class Stochastic(Method):
     dominance: Literal["validation", "training"]
 
     def search(self, bench: Workbench, plan: Plan, launch: Callable[[list[str]], None] | None = None) -> Candidates:
-        """Run the generations that are left. `launch` runs jobs elsewhere; without it they run here, as a population."""
+        """Run the generations that are left. `launch` runs jobs elsewhere, and leaves a result for each of them.
+
+        Without it they run here, as a population.
+        """
         folder, judge, names = plan.folder, Judge(bench), list(bench.objectives)
         if state_path(folder).exists():
             state = read_json(state_path(folder), State)
             bench.meter.reset(state.steps, state.seconds)
         else:
-            self._store(bench, judge, folder, [ROOT], [None], bench.warm_start(plan.warm_start), 0)
-            state = State([[read_json(result_path(folder, ROOT), Result)]], bench.meter.steps, bench.meter.seconds, [])
+            (root,) = self._measure(bench, judge, [ROOT], [None], start := bench.warm_start(plan.warm_start), 0)
+            folder.write_weights(ROOT, start[0].cpu().numpy())
+            state = State([[root]], bench.meter.steps, bench.meter.seconds, [])
             write_json(state_path(folder), state)
-            result_path(folder, ROOT).unlink()
         while len(state.survivors) <= plan.generations:
             bench.progress("generations", len(state.survivors) - 1, plan.generations)
             results = self._generation(bench, judge, plan, self.offspring(state), launch)
@@ -100,10 +104,11 @@ class Stochastic(Method):
             write_json(state_path(folder), state)
             folder.keep_weights([result.id for result in survivors])
             bench.meter.steps = steps
-            with bench.meter.paused():
-                figures = [result.model.validation for result in survivors if result.model]
-                points = [[f[name] for name in names] for f in figures]
-                bench.dashboard.log_front(names, points, hypervolume(figures, names) or 0, len(state.survivors) - 1)
+            if bench.dashboard.loggers:
+                with bench.meter.paused():
+                    figures = [result.model.validation for result in survivors if result.model]
+                    points, volume = [[f[name] for name in names] for f in figures], hypervolume(figures, names)
+                    bench.dashboard.log_front(names, points, volume or 0, len(state.survivors) - 1)
         bench.progress("generations", plan.generations, plan.generations)
         models = [result.model for result in state.survivors[-1] if result.model]
         weights = torch.from_numpy(np.stack([folder.read_weights(model.id) for model in models])).to(bench.device)
@@ -113,30 +118,36 @@ class Stochastic(Method):
         parents = [result.id for result in state.survivors[-1] for _ in range(self.children)]
         return [Child(len(state.survivors), number, parent) for number, parent in enumerate(parents)]
 
+    def train(self, bench: Workbench, judge: Judge, plan: Plan, children: list[Child]) -> None:
+        """Perturb and train children together, and write the weights and result of each that has none."""
+        noisy = []
+        for child in children:
+            parent = plan.folder.read_weights(child.parent)
+            random = np.random.default_rng([bench.seed, child.generation, child.number])
+            noisy.append(parent + self.variance**0.5 * random.standard_normal(len(parent), np.float32))
+        before, start = bench.meter.steps, torch.from_numpy(np.stack(noisy)).to(bench.device)
+        weights = bench.fit(start, plan.strategy, plan.steps, title=None, seed=children[0].generation)
+        ids, parents = [child.id for child in children], [child.parent for child in children]
+        results = self._measure(bench, judge, ids, parents, weights, bench.meter.steps - before)
+        for result, member in zip(results, weights.cpu().numpy(), strict=True):
+            if not result_path(plan.folder, result.id).exists():
+                plan.folder.write_weights(result.id, member)
+                write_json(result_path(plan.folder, result.id), result)
+
     def improve(self, bench: Workbench, judge: Judge, plan: Plan, children: list[Child]) -> None:
         """Train children together, and write a result for each. If that fails, each is tried alone."""
         try:
-            noisy = []
-            for child in children:
-                parent = plan.folder.read_weights(child.parent)
-                noise = np.random.default_rng([bench.seed, child.generation, child.number]).standard_normal(
-                    len(parent), np.float32
-                )
-                noisy.append(parent + self.variance**0.5 * noise)
-            before, start = bench.meter.steps, torch.from_numpy(np.stack(noisy)).to(bench.device)
-            weights = bench.fit(start, plan.strategy, plan.steps, title=None, seed=children[0].generation)
-            ids, parents = [child.id for child in children], [child.parent for child in children]
-            self._store(bench, judge, plan.folder, ids, list(parents), weights, bench.meter.steps - before)
-        except OSError:
-            raise  # a full disk is no fault of the job's, and resuming must try it again
-        except Exception:
-            if len(children) == 1:
-                write_json(
-                    result_path(plan.folder, children[0].id), Result(children[0].id, error=traceback.format_exc())
-                )
-            else:
-                for child in children:
-                    self.improve(bench, judge, plan, [child])
+            self.train(bench, judge, plan, children)
+            return
+        except Exception as error:
+            if is_disk_fault(error):
+                raise
+            failure = Result(children[0].id, error=traceback.format_exc())
+        if len(children) == 1:
+            write_json(result_path(plan.folder, failure.id), failure)
+        else:
+            for child in _pending(plan.folder, children):
+                self.improve(bench, judge, plan, [child])
 
     def _generation(
         self,
@@ -146,56 +157,48 @@ class Stochastic(Method):
         children: list[Child],
         launch: Callable[[list[str]], None] | None,
     ) -> list[Result]:
-        def pending(among: list[Child]) -> list[Child]:
-            return [child for child in among if not result_path(plan.folder, child.id).exists()]
-
         def stored() -> list[Result]:
             return [read_json(result_path(plan.folder, child.id), Result) for child in children]
 
-        if not pending(children) and all(result.error for result in stored()):
+        # A generation that failed as a whole stopped the run, so a resumed run tries it again.
+        if not _pending(plan.folder, children) and all(result.error for result in stored()):
             for child in children:
                 result_path(plan.folder, child.id).unlink()
         if launch is None:
             # Whole turns are repeated after a kill, since a model's rounding depends on those trained beside it.
             for turn in bench.in_turns(torch.arange(len(children)), bench.batch_size):
-                if pending(together := [children[i] for i in turn]):
+                if _pending(plan.folder, together := [children[i] for i in turn]):
                     self.improve(bench, judge, plan, together)
-        elif first := pending(children):
-            _attempt(launch, first)
-            # A dead worker takes its siblings with it, so whatever is missing runs again alone.
-            for child in pending(children):
-                error = _attempt(launch, [child])
-                if pending([child]):
-                    write_json(result_path(plan.folder, child.id), Result(child.id, error=error or "The job died."))
+        elif pending := _pending(plan.folder, children):
+            launch([child.id for child in pending])
         results = stored()
         if all(result.error for result in results):
+            reasons = "".join(f"\n  {r.id}: {str(r.error).strip().splitlines()[-1]}" for r in results)
             raise FairfrontError(
-                f"All {len(results)} jobs of generation {children[0].generation} failed. Their tracebacks are in "
-                f"{plan.folder.path / 'jobs'}. The first:\n{results[0].error}"
+                f"All {len(results)} jobs of generation {children[0].generation} failed:{reasons}\n"
+                f"Their tracebacks are in {plan.folder.path / 'jobs'}. resume=true tries them again."
             )
         return results
 
-    def _store(
+    def _measure(
         self,
         bench: Workbench,
         judge: Judge,
-        folder: Folder,
         ids: list[str],
-        parents: list[str | None],
+        parents: Sequence[str | None],
         weights: torch.Tensor,
         steps: int,
-    ) -> None:
+    ) -> list[Result]:
         if not weights.isfinite().all():
             raise FairfrontError("The weights are not finite.")
         on_losses = self.dominance == "training"
         losses = bench.values(weights, bench.objectives, "train").tolist() if on_losses else [[]] * len(ids)
-        for i, entry in enumerate(judge.validate(ids, weights)):
-            folder.write_weights(entry.id, weights[i].cpu().numpy())
-            model = replace(entry, parent=parents[i], groups={})
-            write_json(
-                result_path(folder, entry.id),
-                Result(entry.id, model, losses[i], on_losses or judge.beats_chance(entry), steps),
-            )
+        if not np.isfinite(losses).all():
+            raise FairfrontError("The training losses are not finite.")
+        return [
+            Result(e.id, replace(e, parent=parent, groups={}), own, on_losses or bool(judge.beats_chance(e)), steps)
+            for e, parent, own in zip(judge.validate(ids, weights), parents, losses, strict=True)
+        ]
 
     def _survivors(self, parents: list[Result], children: list[Result], names: list[str]) -> list[Result]:
         pool = [result for result in (*parents * self.keep_parents, *children) if result.useful] or parents
@@ -205,12 +208,5 @@ class Stochastic(Method):
         return [pool[i] for i in kept[thin(points[kept], self.archive or len(kept))]]
 
 
-def _attempt(launch: Callable[[list[str]], None], children: list[Child]) -> str | None:
-    """Launch jobs, and return the traceback if the launcher itself raises."""
-    try:
-        launch([child.id for child in children])
-    except OSError:
-        raise
-    except Exception:
-        return traceback.format_exc()
-    return None
+def _pending(folder: Folder, children: list[Child]) -> list[Child]:
+    return [child for child in children if not result_path(folder, child.id).exists()]
