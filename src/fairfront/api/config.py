@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.utils import create_config_search_path
+from hydra.core.config_search_path import SearchPathQuery
 from hydra.errors import HydraException, MissingConfigException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
@@ -56,7 +57,8 @@ class Request:
         if self.config_dir:
             if not Path(self.config_dir).is_dir():
                 raise InputError(f"The config folder {self.config_dir} does not exist.")
-            search_path.append("command-line", f"file://{Path(self.config_dir).absolute()}")
+            folder = f"file://{Path(self.config_dir).absolute()}"
+            search_path.prepend("command-line", folder, SearchPathQuery(provider="schema"))
         return ConfigLoaderImpl(search_path)
 
     def overrides(self) -> list[str]:

@@ -34,19 +34,20 @@ def fit_priors(behaviour: Behaviour, products: np.ndarray, labels: np.ndarray) -
     spam, author = labels[rows], behaviour.reviewers.codes
     stratum = np.minimum(np.log2(behaviour.visits[rows]), 3).astype(np.intp) * 5
     stratum += 0 if behaviour.stars is None else behaviour.stars[rows].round().astype(np.intp)
-    expected = (np.bincount(stratum, spam) / np.bincount(stratum).clip(1))[stratum]
     # A reviewer's labels mostly agree, so many reviews by one reviewer are less evidence than they seem.
-    weight = behaviour.reviewers.sizes[author[rows]] ** -0.5
+    weight, fold = behaviour.reviewers.sizes[author[rows]] ** -0.5, author % FOLDS
+    views = []  # without each fold, and last with them all: the spam seen and expected in each row
+    for left_out in range(FOLDS + 1):
+        counted = weight * (fold[rows] != left_out)
+        rate = np.bincount(stratum, counted * spam) / np.bincount(stratum, counted).clip(1e-9)
+        views.append((counted * spam, counted * rate[stratum]))
     periods = np.empty(0) if behaviour.day is None else np.quantile(behaviour.day[rows], np.arange(1, 16) / 16)
-    tables, held_out, fold = {}, {}, author % FOLDS
+    tables, held_out = {}, {}
     for name, level, levels in _facets(behaviour, periods):
-        cells = len(products) * levels
-        place = fold * cells + behaviour.products.codes * levels + level
-        seen, due = (
-            np.bincount(place[rows], weight * v, FOLDS * cells).reshape(FOLDS, cells) for v in (spam, expected)
-        )
-        tables[name] = _excess(seen.sum(0), due.sum(0)).reshape(-1, levels)
-        held_out[name] = _excess(seen.sum(0) - seen, due.sum(0) - due).ravel()[place]
+        cell, cells = behaviour.products.codes * levels + level, len(products) * levels
+        labelled = cell[rows]
+        excess = np.stack([_excess(*(np.bincount(labelled, spam, cells) for spam in view)) for view in views])
+        tables[name], held_out[name] = excess[-1].reshape(-1, levels).copy(), excess.ravel()[fold * cells + cell]
     return Priors(products, periods, tables), held_out
 
 

@@ -42,9 +42,8 @@ class Judge:
         """A constant or random model has no gaps, and so would never be dominated."""
         spam = self._part("validation")[1].spam
         error = ((len(spam) + 1) / (12 * spam.sum() * (~spam).sum())) ** 0.5  # of AUROC, under chance
-        return (entry.validation["auroc"] or 0) > 0.5 + 1.645 * error and (
-            entry.validation["precision"] or 0
-        ) > spam.mean()
+        auroc, precision = (entry.validation[name] or 0 for name in ("auroc", "precision"))
+        return bool(auroc > 0.5 + 1.645 * error and precision > spam.mean())
 
     def test(self, entries: Sequence[Entry], weights: Tensor) -> list[Entry]:
         def one(i: int, scores: np.ndarray) -> Entry:

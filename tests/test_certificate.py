@@ -1,0 +1,85 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import fairfront
+from fairfront.api.config import Request
+from fairfront.api.settings import CertifySettings
+from fairfront.certificate import certify, criterion_rows, propagate
+from fairfront.data.dataset import load_dataset
+from fairfront.data.graph import Block, Graph
+from fairfront.data.synthetic import synthetic_reviews
+from fairfront.options import typed
+
+CRITERIA = ["di", "efpr", "efnr", "xndcg"]
+
+
+def dataset_of(table, **keys):
+    settings = typed(CertifySettings, Request("certify").updated(keys).compose())
+    return load_dataset(table, settings.data, settings.groups, settings.split, settings.seed)
+
+
+def test_the_running_example_of_figure_3():
+    hubs = tuple(Block(("",), np.zeros((3, 1), np.float32), np.array(at)) for at in ([0, 1, 2, 2, 2], [0, 0, 0, 1, 2]))
+    graph = Graph(
+        Block(tuple("abcde"), np.eye(5, dtype=np.float32)), hubs, np.empty((2, 0), int), (), np.zeros(5), np.zeros(5)
+    )
+    x = propagate(graph, 2)
+    np.testing.assert_allclose(x[:2].mean(0), np.array([5, 5, 2, 0, 0]) / 12, rtol=1e-6)
+    np.testing.assert_allclose(x[2:].mean(0), np.array([1, 1, 4, 6, 6]) / 18, rtol=1e-6)
+
+
+def test_the_xndcg_row_is_the_efpr_row_minus_the_efnr_row():
+    means, counts = np.random.default_rng(0).normal(size=(3, 2, 4)), np.array([[5, 2], [7, 1], [3, 3]])
+    efpr, efnr, xndcg = (criterion_rows(means, counts, name) for name in CRITERIA[1:])
+    assert list(xndcg) == [1, 2]
+    np.testing.assert_allclose([xndcg[g] for g in xndcg], [efpr[g] - efnr[g] for g in xndcg])
+
+
+@pytest.mark.parametrize("keys", [{}, {"groups.cut": [1, 3]}])
+@pytest.mark.parametrize("layers", [0, 2, 3])
+def test_witnesses_meet_their_criteria_and_three_rates_leave_nothing(layers, keys):
+    dataset = dataset_of(synthetic_reviews(30000), **keys)
+    verdicts = {tuple(v.criteria): v for v in certify(dataset, CRITERIA, layers).sets}
+    assert len(verdicts) == 15
+    assert not any(v.holds_for_all_weights for v in verdicts.values())
+    assert verdicts["efpr",].compatible
+    assert 1 > verdicts["efpr",].separation_kept >= verdicts["di", "efpr"].separation_kept
+    kleinberg = verdicts["di", "efpr", "efnr"]
+    assert (kleinberg.compatible, kleinberg.separation_kept, kleinberg.witness) == (False, 0, None)
+    assert kleinberg.proof
+    train, witness = dataset.train, list(verdicts["efpr", "efnr"].witness.values())
+    logits = propagate(train.graph, layers)[train.rows, : len(witness)] @ witness
+    by_cell = pd.Series(logits).groupby([train.labels, train.groups]).mean().unstack()
+    assert np.ptp(by_cell.to_numpy(), axis=1).max() < 1e-6 < by_cell.iloc[1, 0] - by_cell.iloc[0, 0]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_nothing_is_compatible_when_labels_are_random(reviews, seed):
+    table = reviews.assign(label=np.random.default_rng(seed).random(len(reviews)) < 0.2)
+    assert not any(verdict.compatible for verdict in fairfront.certify(table).sets)
+
+
+def test_criteria_hold_for_all_weights_between_identical_groups(reviews):
+    half = reviews.assign(split=np.where(reviews.user_id % 3, "train", "validation"), side="a")
+    twin = half.assign(user_id=half.user_id + 10**6, product_id=half.product_id + 10**6, side="b")
+    sets = fairfront.certify(pd.concat([half, twin]), groups={"column": "side"}).sets
+    assert all(v.holds_for_all_weights and v.compatible and v.separation_kept == pytest.approx(1) for v in sets)
+
+
+def test_test_labels_are_not_read(reviews):
+    dataset = dataset_of(reviews)
+    flipped = replace(dataset, test=replace(dataset.test, labels=1 - dataset.test.labels))
+    assert certify(dataset, CRITERIA, 2) == certify(flipped, CRITERIA, 2)
+
+
+def test_the_command_says_what_cannot_hold_and_why(cli, tmp_path):
+    status, printed = cli("certify", "out=cert")
+    assert status == 0
+    assert "di + efpr + efnr cannot hold together: " in printed
+    assert "not of flag rates" in printed
+    first = json.loads((tmp_path / "cert/certificate.json").read_text())["sets"][0]
+    assert {"criteria", "holds_for_all_weights", "compatible", "separation_kept", "witness_auroc"} <= set(first)
