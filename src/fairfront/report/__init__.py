@@ -1,9 +1,6 @@
-from pathlib import Path
+"""A run as one offline page, and as figures for a paper. Nothing here imports torch."""
 
+from fairfront.report.figures import write_figures
+from fairfront.report.page import write_report
 
-def write_report(path, runs):
-    pass
-
-
-def write_figures(folder, runs, formats):
-    return []
+__all__ = ["write_figures", "write_report"]
