@@ -1,0 +1,5 @@
+# @package _global_
+# Every test loss during training, for each set of objectives.
+defaults: [paper1, _self_]
+experiment:
+  results: [figure4]
