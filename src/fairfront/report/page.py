@@ -29,6 +29,7 @@ def write_report(path: Path, runs: Sequence[Run]) -> None:
         loader=FileSystemLoader(_HERE / "templates"),
         autoescape=True,
         undefined=StrictUndefined,
+        optimized=False,  # each template is rendered once, so folding its constants only costs time
         trim_blocks=True,
         lstrip_blocks=True,
     )

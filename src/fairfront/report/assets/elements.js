@@ -47,7 +47,7 @@ function table(caption, header, rows) {
     ),
   );
   const whole = html("table", {}, html("caption", {}, caption), head, html("tbody", {}, rows.map(row)));
-  return html("div", { class: "scroll tall", tabindex: 0 }, whole);
+  return html("div", { class: rows.length > 14 ? "scroll tall" : "scroll", tabindex: 0 }, whole);
 }
 
 // A linear map from round numbers that enclose the values, with its ticks.
