@@ -7,7 +7,10 @@ import threading
 
 
 def start_importing(module: str) -> threading.Thread:
-    """Reading runs in DuckDB and NumPy, which release the interpreter, so the two overlap. Join before using `module`."""
+    """Reading runs in DuckDB and NumPy, which release the interpreter, so the two overlap.
+
+    Join before using `module`.
+    """
 
     def load() -> None:
         with contextlib.suppress(Exception):  # the caller's own import will report it

@@ -17,6 +17,10 @@ from fairfront.data.graph import Graph, Part
 from fairfront.measures import Sample, tally
 
 CAVEAT = "The certificate speaks of the mean logits of a linear model, not of flag rates."
+_PROOF = (
+    "the difference between spam and genuine rows is a sum of these criteria's own differences, "
+    "so any weights that meet them all give both classes the same mean logit"
+)
 _ZERO = 1e-6  # in whitened units
 _RUN = 65536
 
@@ -106,9 +110,9 @@ def certify(dataset: Dataset, criteria: Sequence[str], layers: int) -> Certifica
         always = bool(np.abs(matrix).max(initial=0) < _ZERO)
         mix = np.zeros(len(matrix)) if always else np.linalg.lstsq(matrix.T, separation, rcond=1e-9)[0]
         free = separation - mix @ matrix
-        kept = float(np.linalg.norm(free) / max(np.linalg.norm(separation), _ZERO))
+        kept = float(np.linalg.norm(free) / max(float(np.linalg.norm(separation)), _ZERO))
         if kept < _ZERO:
-            reason = "the difference between spam and genuine rows is a sum of these criteria's own differences, so any weights that meet them all give both classes the same mean logit"
+            reason = _PROOF
             return Verdict(
                 chosen, always, False, 0.0, None, None, None, dict(zip(system, mix.tolist(), strict=True)), reason
             )
@@ -117,8 +121,10 @@ def certify(dataset: Dataset, criteria: Sequence[str], layers: int) -> Certifica
         auroc = tally(sample, scores, sample.spam, errors=["auroc"], overall=False)["auroc"]
         value, margin = float(auroc.value[0]), z * float(auroc.covariance()[0, 0]) ** 0.5
         compatible = value - margin > 0.5 and min(sample.spam.sum(), (~sample.spam).sum()) > z**2
-        reason = f"the best weights that meet them keep {kept:.0%} of the separation, and their validation AUROC of {value:.2f} "
-        reason += "is above chance" if compatible else "cannot be told from chance"
+        reason = (
+            f"the best weights that meet them keep {kept:.0%} of the separation, and their validation AUROC of "
+            f"{value:.2f} {'is above' if compatible else 'cannot be told from'} chance"
+        )
         weights = {name: weight for name, weight in zip(names, witness.tolist(), strict=True) if name}
         return Verdict(
             chosen, always, bool(compatible), kept, value, (value - margin, value + margin), weights, None, reason

@@ -18,6 +18,7 @@ Amount = Annotated[float, msgspec.Meta(ge=0, le=1e12)]
 Positive = Annotated[float, msgspec.Meta(gt=0, le=1e12)]
 Fraction = Annotated[float, msgspec.Meta(ge=0, le=1)]
 Share = Annotated[float, msgspec.Meta(gt=0, lt=1)]
+Confidence = Annotated[float, msgspec.Meta(ge=0.5, lt=1)]
 T = TypeVar("T")
 
 
@@ -51,7 +52,7 @@ def build(base: type[T], node: Mapping[str, Any], prefix: str) -> T:
         raise InputError(f"{prefix}_target_ cannot be imported ({error}). Install it or set PYTHONPATH.") from error
     if not (isinstance(kind, type) and issubclass(kind, base) and dataclasses.is_dataclass(kind)):
         raise InputError(f"{prefix}_target_ must name a dataclass that extends {base.__name__}.")
-    return typed(kind, options, prefix)
+    return typed(typing.cast(type[T], kind), options, prefix)
 
 
 def unknown_key(key: str, known: list[str]) -> InputError:

@@ -25,7 +25,7 @@ def test_the_front_file_lists_efficient_useful_models(front):
     assert stored["format"] == 1
     assert stored["steps"] > 0 < stored["seconds"]
     assert len(stored["models"]) >= 30
-    assert all(MEASURES <= set(model[part]) for model in stored["models"] for part in ("validation", "test"))
+    assert all(set(model[part]) >= MEASURES for model in stored["models"] for part in ("validation", "test"))
     points = costs([model["validation"] for model in stored["models"]], stored["objectives"])
     assert not dominated(points, points).any()
     assert min(model["validation"]["auroc"] for model in stored["models"]) > 0.5

@@ -9,7 +9,7 @@ from fairfront.front.findings import levelled_down
 from fairfront.front.run import Entry, Grounds
 from fairfront.front.selection import Column, NoModelError, choose, passing
 from fairfront.measures import Sample, summarise, tally, threshold_at
-from fairfront.measures.bounds import bounds, gather_evidence
+from fairfront.measures.bounds import gather_evidence
 
 
 def test_testing_stops_at_the_first_failure():
@@ -27,7 +27,7 @@ def test_the_stated_coverage_is_met_on_a_known_population():
 
     def measured():
         author = np.repeat(np.arange(1200), random.integers(1, 5, 1200))
-        group, labels = (author % 2), (random.random(1200) < 0.15)[author].astype(np.int8)
+        group, labels = (author % 2), (random.random(1200) < 0.03 + 0.3 * (np.arange(1200) % 2))[author].astype(np.int8)
         noise = 0.8 * random.normal(size=1200)[author] + 0.6 * random.normal(size=len(author))
         sample = Sample(labels, group, author, 2)
         for offset in offsets:
@@ -36,7 +36,7 @@ def test_the_stated_coverage_is_met_on_a_known_population():
             tallies = tally(sample, scores, scores > threshold, ["ndcg"])
             yield threshold, summarise(tallies, groups)[0], gather_evidence(sample, scores, tallies, 0.15)
 
-    training = [bounds(evidence, groups, None) for *_, evidence in measured()]
+    training = [evidence.values for *_, evidence in measured()]
     held = {0.95: [], None: []}
     for _ in range(120):
         results = list(measured())

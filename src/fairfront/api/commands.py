@@ -70,9 +70,7 @@ def certify(settings: CertifySettings, data: object = None) -> tuple[Certificate
 
 def audit(settings: AuditSettings, data: object = None) -> Audit:
     check_folder(settings.out, reuse=settings.overwrite, remedy=_OVERWRITE)
-    return audit_table(
-        data, settings.data, settings.groups, settings.budget, settings.resamples, settings.confidence, settings.seed
-    )
+    return audit_table(data, settings)
 
 
 def store(record: Audit | Certificate, out: str | None) -> Path:

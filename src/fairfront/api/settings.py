@@ -5,26 +5,22 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
+from fairfront.auditing import AuditOptions
 from fairfront.data.options import DataOptions, GroupOptions
 from fairfront.errors import InputError
 from fairfront.front.selection import Limits
-from fairfront.options import Count, Share, Size
+from fairfront.options import Confidence, Count, Share, Size
 
 Node = dict[str, Any]  # names a class in `_target_`; its other keys are checked against that class
 Layers = Annotated[int, msgspec.Meta(ge=0, le=64)]
-Confidence = Annotated[float, msgspec.Meta(ge=0.5, lt=1)]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Labelled:
+class Split:
     data: DataOptions
     groups: GroupOptions
     seed: Count
     out: str | None
-
-
-@dataclass(frozen=True, kw_only=True)
-class Split(Labelled):
     split: Literal["reviewer", "time"]
     objectives: list[str]
     layers: Layers
@@ -95,10 +91,8 @@ class ScoreSettings:
 
 
 @dataclass(frozen=True, kw_only=True)
-class AuditSettings(Labelled):
-    budget: Share | None
-    resamples: Annotated[int, msgspec.Meta(ge=10, le=20_000)]
-    confidence: Confidence
+class AuditSettings(AuditOptions):
+    out: str | None
     overwrite: bool
 
 

@@ -32,7 +32,8 @@ def main(arguments: Sequence[str]) -> int:
         return _fail(str(error), error.status)
     except OSError as error:
         return _fail(
-            f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}. No file was left half written.",
+            f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}. "
+            "No file was left half written.",
             1,
         )
     except KeyboardInterrupt:
@@ -45,7 +46,7 @@ def main(arguments: Sequence[str]) -> int:
 
 def script() -> None:
     """The console script. It owns its process, so it may tune what a library must leave alone."""
-    # Importing torch and Lightning makes a million objects that never die; collecting among them is a quarter of the cost.
+    # Importing torch and Lightning makes a million objects that never die, and collecting among them is slow.
     gc.set_threshold(200_000, 50, 50)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     status = main(sys.argv[1:])

@@ -68,7 +68,8 @@ def _score(request: Request) -> None:
     settings = replace(settings, out=settings.out or str(make_folder(None, "score") / "scores.csv"))
     scores, d = commands.score(detector, settings), detector.description
     say(
-        f"Model {d.id} flagged {scores.flagged:,} of {scores.rows:,} {d.data.unit}s ({scores.flagged / scores.rows:.1%}), at threshold {d.threshold:.4f}."
+        f"Model {d.id} flagged {scores.flagged:,} of {scores.rows:,} {d.data.unit}s "
+        f"({scores.flagged / scores.rows:.1%}), at threshold {d.threshold:.4f}."
     )
     if scores.drift:
         say(scores.drift, "yellow")

@@ -18,7 +18,8 @@ COMMANDS = {
     "search": (
         "Find every efficient trade-off, with a certificate and a report",
         "data.path=reviews.csv out=run",
-        f"{_TRAINING}\n  method=NAME             heads (default), stochastic, predictor_corrector, weighted or adversarial"
+        f"{_TRAINING}\n  method=NAME             heads (default), stochastic, predictor_corrector, "
+        "weighted or adversarial"
         "\n  experiment=NAME         rerun a paper's experiment: paper1, paper2, or one figure or table"
         "\n\nWith no data.path it runs on synthetic reviews (data.size=20000).",
     ),
@@ -45,8 +46,10 @@ COMMANDS = {
     "train": (
         "Train one model with one strategy; -m runs a Hydra grid",
         "data.path=reviews.csv strategy=mgd model=paper steps=40 batch_size=null out=one",
-        f"{_TRAINING}\n  strategy=NAME           mgd (default), weighted, constrained, adversarial or predictor_corrector"
-        "\n  steps=200 batch_size=4096 warm_start=STEPS strategy.tolerance=1e-6\n  -m seed=0,1,2           one run for each value",
+        f"{_TRAINING}\n  strategy=NAME           mgd (default), weighted, constrained, "
+        "adversarial or predictor_corrector"
+        "\n  steps=200 batch_size=4096 warm_start=STEPS strategy.tolerance=1e-6\n  -m seed=0,1,2           one run "
+        "for each value",
     ),
     "sweep": (
         "Run Algorithm 2 as a Hydra multirun, on any launcher",
@@ -57,7 +60,8 @@ COMMANDS = {
     "certify": (
         "Say which fairness criteria can hold together, without training",
         "data.path=reviews.csv out=cert",
-        f"{_DATA}\n  objectives=[...]        the criteria, from di, efpr, efnr, xndcg (default: all)\n  layers=2                the depth K",
+        f"{_DATA}\n  objectives=[...]        the criteria, from di, efpr, efnr, xndcg (default: "
+        "all)\n  layers=2                the depth K",
     ),
     "audit": (
         "Measure any detector from a column of its scores or flags",

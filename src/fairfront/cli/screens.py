@@ -43,7 +43,8 @@ def show_run(run: Run) -> None:
     part = "validation" if strongest.test["recall"] is None else "test"
     count = f"{len(run.models)} efficient models" if len(run.models) > 1 else "One model"
     table(
-        f"{count}, in {summary.steps:,} steps and {summary.seconds:.1f} s. Figures on the {part} split, at a budget of {summary.budget:.1%}:",
+        f"{count}, in {summary.steps:,} steps and {summary.seconds:.1f} s. Figures on the {part} split, "
+        f"at a budget of {summary.budget:.1%}:",
         ["", "model", "threshold", "recall", "cost", "auroc", *GAPS],
         [
             [
@@ -60,7 +61,8 @@ def show_run(run: Run) -> None:
     )
     if found:
         say(
-            f"Closed is within {CLOSED} on validation, and cost is recall lost. A gap is the difference between groups in:",
+            f"Closed is within {CLOSED} on validation, and cost is recall lost. "
+            "A gap is the difference between groups in:",
             "dim",
         )
         say("; ".join(f"{gap}, {meaning}" for gap, meaning in MEANINGS.items()) + ".", "dim")
@@ -106,7 +108,8 @@ def show_certificate(certificate: Certificate, *, in_full: bool) -> None:
 def show_selection(run: Run, chosen: Description, out: str | Path) -> None:
     before = best(run.models, chosen.maximize)
     say(
-        f"Chose {chosen.id} (threshold {chosen.threshold:.4f}). Before is the strongest model, {before.id} (threshold {before.threshold:.4f})."
+        f"Chose {chosen.id} (threshold {chosen.threshold:.4f}). Before is the strongest model, "
+        f"{before.id} (threshold {before.threshold:.4f})."
     )
     for name, limit in chosen.limits.items():
         sure = f"{chosen.confidence:.0%} bound" if chosen.confidence else "validation figure"
@@ -182,7 +185,8 @@ def show_comparison(runs: list[Run]) -> None:
     ]
     header = ["run", "method", "models", "seconds", "validation volume", "test volume", "dominated"]
     table(
-        f"Hypervolume on {', '.join(comparison.objectives)}, and models dominated by another run's on {comparison.part}",
+        f"Hypervolume on {', '.join(comparison.objectives)}, and models dominated by another run's on "
+        f"{comparison.part}",
         header,
         rows,
         text=2,

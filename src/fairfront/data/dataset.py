@@ -1,11 +1,12 @@
 """A table made ready for training: its three parts, the recipe that built them, and a profile for people."""
 
 from dataclasses import dataclass, replace
+from itertools import cycle
 
 import numpy as np
 
 from fairfront.data.graph import Part
-from fairfront.data.groups import fit_groups, recode
+from fairfront.data.groups import assign_groups, fit_groups, too_small
 from fairfront.data.leaks import LEAK, agreement
 from fairfront.data.options import DataOptions, GroupOptions
 from fairfront.data.reading import Source, locate, read_for_training
@@ -15,8 +16,6 @@ from fairfront.data.splits import PARTS, split_by_cluster, split_by_time
 from fairfront.data.synthetic import synthetic_reviews
 from fairfront.errors import InputError
 from fairfront.options import listed
-
-FEW = 30  # validation rows of one class in one group; a rate on fewer has a standard error of up to 0.09
 
 
 @dataclass(frozen=True)
@@ -56,68 +55,37 @@ def load_dataset(data: object, options: DataOptions, grouping: GroupOptions, spl
     source = located or Source("reviews", synthetic_reviews(options.size, seed))
     records, columns, ignored = read_for_training(source, options, listed(grouping.column))
     order = records.order()
-    records = records.take(order)
+    records, unit = records.take(order), "review" if source.kind == "reviews" else "node"
     labels = records.values["label"]
     _refuse_one_class(labels, f"in column {columns['label']!r}")
 
-    part, how = records.values.get("split"), "given in the table"
-    if split == "time":
-        if part is not None:
-            raise InputError(
-                f"split=time conflicts with column {columns['split']!r}: add data.ignore={columns['split']}."
-            )
-        part, how = split_by_time(records.values.get("date")), "by time"
+    part, how = _given_split(records, columns, order, by_time=split == "time")
     # Under split=time each stage sees only the reviews written up to its end.
-    visible = (
-        [np.flatnonzero(part <= k) for k in range(3)]
-        if split == "time" and part is not None
-        else [np.arange(records.rows)]
-    )
-    views = [records.take(rows) if len(rows) < records.rows else records for rows in visible]
+    stages = [part <= k for k in range(3)] if split == "time" and part is not None else [np.ones(records.rows, bool)]
+    views = [records if seen.all() else records.take(np.flatnonzero(seen)) for seen in stages]
     rule = fit_groups(grouping, views[0])
-    assigned = [rule.assign(view) for view in views]
-    names = list(dict.fromkeys(name for _, present in assigned for name in present))
-    if len(names) < 2:
-        raise InputError(
-            f"All rows fall in one group ({rule.describe()}), so there is no gap to measure. Set groups.column or groups.by."
-        )
-    groups = [recode(group, present, tuple(names)) for group, present in assigned]
+    groups, names = assign_groups(rule, views)
     if part is None:
-        cluster = records.ids["user_id"].codes if source.kind == "reviews" else np.arange(records.rows)
-        part, how = (
-            split_by_cluster(cluster, groups[0], labels, seed),
-            "by reviewer" if source.kind == "reviews" else "by node",
-        )
-    if ((part < 0) & (labels >= 0)).any():
-        row = order[(part < 0) & (labels >= 0)].min() + 1
-        raise InputError(
-            f"Column {columns['split']!r} is empty for a labelled row (data row {row}). Fill it, or empty the label."
-        )
+        cluster = records.ids["user_id"].codes if unit == "review" else np.arange(records.rows)
+        part, how = split_by_cluster(cluster, groups[0], labels, seed), f"by {'reviewer' if unit == 'review' else unit}"
     for k in (0, 1):
         _refuse_one_class(labels[part == k], f"in the {PARTS[k]} part")
 
     training = np.where(part == 0, labels, -1)
     leaks, notes = _leaks(records, training, chosen=options.features is not None)
-    kept = replace(views[0], features={name: column for name, column in views[0].features.items() if name not in leaks})
-    recipe = fit_recipe(source.kind, kept, columns, rule, names)
-    graphs = [recipe.graph(views[0], groups[0], training[visible[0]])]
+    features = {name: column for name, column in views[0].features.items() if name not in leaks}
+    recipe = fit_recipe(source.kind, replace(views[0], features=features), columns, rule, names)
+    graphs = [recipe.graph(views[0], groups[0], training[stages[0]])]
     graphs += [recipe.graph(view, group) for view, group in zip(views[1:], groups[1:], strict=True)]
     parts = []
-    for k in range(3):
-        graph, seen = graphs[k % len(graphs)], visible[k % len(graphs)]
+    for k, graph, seen in zip(range(3), cycle(graphs), cycle(stages)):
         rows = np.flatnonzero((part[seen] == k) & (labels[seen] >= 0))
         parts.append(Part(graph, rows, labels[seen][rows]))
 
-    counts = {
-        name: {
-            group: {"genuine": int(g), "spam": int(s)}
-            for group, (g, s) in zip(names, p.counts(len(names)), strict=True)
-        }
-        for name, p in zip(PARTS, parts, strict=True)
-    }
+    counts = {name: _counts(p, names) for name, p in zip(PARTS, parts, strict=True)}
     profile = Profile(
         source=records.name if located else "synthetic reviews",
-        unit="review" if source.kind == "reviews" else "node",
+        unit=unit,
         sha256=records.fingerprint(),
         totals=_totals(records, graphs[-1].edges.shape[1]),
         split=how,
@@ -126,7 +94,28 @@ def load_dataset(data: object, options: DataOptions, grouping: GroupOptions, spl
         counts=counts,
         notes=(*notes, *_notes(records, recipe, ignored, counts["validation"])),
     )
-    return Dataset(parts[0], parts[1], parts[2], recipe, profile, part[np.argsort(order)])
+    in_input_order = np.empty_like(part)
+    in_input_order[order] = part
+    return Dataset(parts[0], parts[1], parts[2], recipe, profile, in_input_order)
+
+
+def _given_split(
+    records: Records, columns: dict[str, str], order: np.ndarray, *, by_time: bool
+) -> tuple[np.ndarray | None, str]:
+    """The split that the table's own column, or its dates, give; and how it was made."""
+    if "split" not in columns:
+        return split_by_time(records.values.get("date")) if by_time else None, "by time"
+    part, column = records.values["split"], columns["split"]
+    if by_time:
+        raise InputError(f"split=time conflicts with column {column!r}: add data.ignore={column}.")
+    if (lost := (part < 0) & (records.values["label"] >= 0)).any():
+        raise InputError(f"Column {column!r} is empty in row {order[lost].min() + 1}, which has a label. Fill it in.")
+    return part, "as given in the table"
+
+
+def _counts(part: Part, groups: list[str]) -> dict[str, dict[str, int]]:
+    counts = part.counts(len(groups)).tolist()
+    return {group: {"genuine": genuine, "spam": spam} for group, (genuine, spam) in zip(groups, counts, strict=True)}
 
 
 def _refuse_one_class(labels: np.ndarray, where: str) -> None:
@@ -146,7 +135,8 @@ def _leaks(records: Records, training: np.ndarray, *, chosen: bool) -> tuple[lis
         else "It is left out; list it in data.features to use it."
     )
     notes = [
-        f"Column {name!r} is a likely leak: alone it predicts the training labels with {share:.1%} balanced accuracy. {outcome}"
+        f"Column {name!r} is a likely leak: alone it predicts the training labels with {share:.1%} balanced accuracy. "
+        f"{outcome}"
         for name, share in found.items()
     ]
     return [] if chosen else list(found), notes
@@ -167,9 +157,4 @@ def _notes(records: Records, recipe: Recipe, ignored: list[str], validation: dic
         notes.append(f"No varying {' or '.join(absent)} was found, so the features that need one are left out.")
     if recipe.gaps:
         notes.append(f"Empty cells in {', '.join(recipe.gaps)} count as a typical value, and a feature marks them.")
-    for group, count in validation.items():
-        if min(count.values()) < FEW:
-            notes.append(
-                f"Group {group!r} is too small to measure well: {count['spam']} spam and {count['genuine']} genuine rows in validation."
-            )
-    return notes
+    return notes + too_small(validation, " in validation")

@@ -21,7 +21,10 @@ class Block:
 
 @dataclass(frozen=True)
 class Graph:
-    """Scored nodes ("rows"), and what they are linked to. In node numbers the rows come first, then each hub's nodes."""
+    """Scored nodes ("rows"), and what they are linked to.
+
+    In node numbers the rows come first, then each hub's nodes.
+    """
 
     own: Block
     hubs: tuple[Block, ...]  # reviewers and products; none in a plain graph

@@ -12,6 +12,7 @@ from fairfront.errors import InputError
 from fairfront.options import listed
 
 MOST_GROUPS = 64
+FEW = 30  # a rate on this many rows has a standard error of up to 0.09
 MISSING = "(missing)"
 _COUNTED = {"activity": "user_id", "popularity": "product_id"}
 _PAIRS = {"activity": ["newcomers", "regulars"], "popularity": ["niche products", "popular products"]}
@@ -74,6 +75,27 @@ def fit_groups(options: GroupOptions, records: Records) -> GroupRule:
     return GroupRule(by, tuple(sorted(set(cuts))), columns, aware)
 
 
+def assign_groups(rule: GroupRule, views: list[Records]) -> tuple[list[np.ndarray], list[str]]:
+    """The groups of several views of one table, numbered alike, and their names."""
+    assigned = [rule.assign(view) for view in views]
+    names = list(dict.fromkeys(name for _, present in assigned for name in present))
+    if len(names) < 2:
+        raise InputError(
+            f"All rows fall in one group ({rule.describe()}), so there is no gap to measure: "
+            "set groups.column or groups.by."
+        )
+    return [recode(group, present, tuple(names)) for group, present in assigned], names
+
+
+def too_small(counts: dict[str, dict[str, int]], where: str = "") -> list[str]:
+    """A note for each group with few spam or few genuine rows."""
+    return [
+        f"Group {group!r} is too small to measure well: {n['spam']} spam and {n['genuine']} genuine rows{where}."
+        for group, n in counts.items()
+        if min(n.values()) < FEW
+    ]
+
+
 def recode(group: np.ndarray, names: list[str], known: tuple[str, ...]) -> np.ndarray:
     """Number groups as a stored list does."""
     if unseen := [name for name in names if name not in known]:
@@ -84,7 +106,8 @@ def recode(group: np.ndarray, names: list[str], known: tuple[str, ...]) -> np.nd
 def _levels(text: Text, column: str, *, named: bool) -> tuple[np.ndarray, list[str]]:
     if len(text.names) > MOST_GROUPS:
         raise InputError(
-            f"Column {column!r} has {len(text.names):,} values, and the limit is {MOST_GROUPS} groups. Merge some of them."
+            f"Column {column!r} has {len(text.names):,} values, and the limit is {MOST_GROUPS} groups. "
+            "Merge some of them."
         )
     values = [*text.names, MISSING]
     levels = sorted(set(values))

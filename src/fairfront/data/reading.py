@@ -1,6 +1,6 @@
 """From the `data` keys, or a frame, to records: which column plays which role."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -41,7 +41,10 @@ def locate(data: object, options: DataOptions) -> Source | None:
 
 
 def find_columns(table: Table, options: DataOptions, roles: Sequence[str], needed: Sequence[str]) -> dict[str, str]:
-    """The table's column for each role that it fills. A column that is needed, or that the user named, must be there."""
+    """The table's column for each role that it fills.
+
+    A column that is needed, or that the user named, must be there.
+    """
     found = {}
     for role in roles:
         named = getattr(options.columns, role)
@@ -61,7 +64,11 @@ def read_records(
 ) -> Records:
     if not len(table):
         raise InputError(f"{table.name} has no rows.")
-    readers = {"rating": table.numbers, "date": table.days, "label": table.labels}
+    readers: dict[str, Callable[[str], np.ndarray]] = {
+        "rating": table.numbers,
+        "date": table.days,
+        "label": table.labels,
+    }
     ids = {role: table.text(columns[role], required=role != "review_id") for role in IDS if role in columns}
     values = {role: read(columns[role]) for role, read in readers.items() if role in columns}
     if "split" in columns:
@@ -105,7 +112,7 @@ def read_for_training(source: Source, options: DataOptions, groups: Sequence[str
 
 
 def _from_geometric(data: Any) -> Source:
-    """Columns x0, x1, ... from `x`, `label` from `y` (negative is unknown), `split` from the masks; the rest by name."""
+    """Columns x0, x1 and so on from `x`, `label` from `y` (negative is unknown), and `split` from the masks."""
     nodes = data.num_nodes
     arrays = {k: np.asarray(v.detach().cpu() if hasattr(v, "detach") else v) for k, v in data.items()}
     x, y, edges = (arrays.pop(name, None) for name in ("x", "y", "edge_index"))

@@ -77,7 +77,7 @@ class Recipe:
             yield from ((f"group is {name}", group == code) for code, name in enumerate(self.groups))
 
     def _priors(self, behaviour: Behaviour, products: np.ndarray, labels: np.ndarray | None) -> Features:
-        held_out = {}
+        held_out: dict[str, np.ndarray] = {}
         if labels is not None:
             self.priors, held_out = fit_priors(behaviour, products, labels)
         assert self.priors is not None

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -103,7 +104,7 @@ def refuse_repeats(table: Table, column: str, ids: Text, remedy: str) -> None:
         )
 
 
-def _take(column: Column, rows: np.ndarray) -> Column:
+def _take(column: Column, rows: np.ndarray) -> Any:
     if not isinstance(column, Text):
         return column[rows]
     codes = column.codes[rows]
@@ -113,9 +114,9 @@ def _take(column: Column, rows: np.ndarray) -> Column:
     return Text(np.append(np.cumsum(used) - 1, -1).astype(np.int32)[codes], column.names[used], column.keys[used])
 
 
-def _join(first: Column, second: Column) -> Column:
+def _join(first: Any, second: Any) -> Any:
     if not (isinstance(first, Text) and isinstance(second, Text)):
-        return np.concatenate([first, second])  # type: ignore[arg-type]
+        return np.concatenate([first, second])
     keys, source, code = np.unique(np.concatenate([first.keys, second.keys]), return_index=True, return_inverse=True)
     recoded = [
         np.append(c, -1)[t.codes] for c, t in zip(np.split(code, [len(first.keys)]), (first, second), strict=True)

@@ -17,8 +17,8 @@ def model_card(d: Description) -> str:
         f"# Detector {_plain(d.id)}",
         "",
         f"It flags a {unit} whose score is above {d.threshold:.4f}, which spends a budget of {d.budget:.1%} on "
-        f"validation {unit}s. It was found by the method {_plain(d.method)} with seed {d.seed}, and chosen for its {d.maximize}"
-        + (" within these limits:" if limits else ", with no limits."),
+        f"validation {unit}s. It was found by the method {_plain(d.method)} with seed {d.seed}, "
+        f"and chosen for its {d.maximize}" + (" within these limits:" if limits else ", with no limits."),
         *(["", *limits] if limits else []),
         "",
         "## Figures",
@@ -32,15 +32,18 @@ def model_card(d: Description) -> str:
         "",
         "## Data",
         "",
-        f"- Source: {_plain(d.data.source)} ({', '.join(f'{count:,} {name}' for name, count in d.data.totals.items())}), split {d.data.split}.",
+        f"- Source: {_plain(d.data.source)} "
+        f"({', '.join(f'{count:,} {name}' for name, count in d.data.totals.items())}), split {d.data.split}.",
         f"- SHA-256 of the content used: `{d.data.sha256}`.",
-        f"- Groups: {_plain(d.data.grouping)}. The detector {'uses' if d.data.aware else 'does not use'} the group when it scores.",
+        f"- Groups: {_plain(d.data.grouping)}. The detector {'uses' if d.data.aware else 'does not use'} the group "
+        "when it scores.",
         "",
         "## Cautions",
         "",
         *(f"- {_plain(note)}" for note in (*d.warnings, *d.data.notes)),
         "- The figures measure agreement with the training labels, and inherit their errors and bias.",
-        f"- The bounds hold for new {unit}s drawn like the validation ones. Audit the detector again as behaviour shifts.",
+        f"- The bounds hold for new {unit}s drawn like the validation ones. "
+        "Audit the detector again as behaviour shifts.",
         *(["- Scoring by group is a policy choice, and may be unlawful for some attributes."] if d.data.aware else []),
     ]
     return "\n".join(lines) + "\n"

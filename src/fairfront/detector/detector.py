@@ -94,7 +94,12 @@ class Detector:
         scorer = Scorer(self.blueprint, self.weights, unscored.graph)
         scores = scorer.scores(unscored.rows)
         flags = scores > self.description.threshold
-        columns = {**unscored.ids, "group": unscored.group, "score": scores, "flag": flags.astype(np.int8)}
+        columns: dict[str, Text | np.ndarray] = {
+            **unscored.ids,
+            "group": unscored.group,
+            "score": scores,
+            "flag": flags.astype(np.int8),
+        }
         if explain:
             columns["reasons"] = scorer.reasons(unscored.rows, flags)
         return Scores(columns, int(flags.sum()), len(flags), self._drift(flags))

@@ -40,7 +40,7 @@ class Scorer:
         return scores
 
     def reasons(self, rows: np.ndarray, flags: np.ndarray) -> Text:
-        """For each flagged row, the features that raised its score most above an average row's (integrated gradients)."""
+        """The features that raised each flagged row's score most above an average row's (integrated gradients)."""
         if not self._reader.local:
             raise InputError(
                 "explain=true needs a model that scores each row from its own inputs, as the default does."

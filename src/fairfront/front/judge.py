@@ -1,4 +1,7 @@
-"""Exact figures of trained models. The threshold and dominance come from validation rows; test rows are only reported."""
+"""Exact figures of trained models.
+
+The threshold and dominance come from validation rows; test rows are only reported.
+"""
 
 import os
 from collections.abc import Callable, Sequence
@@ -11,8 +14,8 @@ from torch import Tensor
 
 from fairfront.data.graph import Part
 from fairfront.front.run import Entry, Grounds
-from fairfront.measures import Figures, Sample, summarise, tally, threshold_at
-from fairfront.measures.bounds import Evidence, bounds, gather_evidence
+from fairfront.measures import RATES, Figures, Sample, summarise, tally, threshold_at
+from fairfront.measures.bounds import Evidence, gather_evidence
 from fairfront.measures.figures import defined
 from fairfront.training.workbench import Workbench
 
@@ -53,14 +56,10 @@ class Judge:
         return self._each(weights, "test", one)
 
     def grounds(self, entries: Sequence[Entry], weights: Tensor) -> list[Grounds]:
-        def training(_: int, scores: np.ndarray) -> Figures:
-            tallies = tally(
-                self._part("train")[1], scores, scores > threshold_at(scores, self._bench.budget), overall=False
-            )
-            exact = Evidence(
-                {n: t.value for n, t in tallies.items()}, dict.fromkeys(tallies, np.zeros((len(self._groups) + 1,) * 2))
-            )
-            return {name: defined(value) for name, value in bounds(exact, self._groups, None).items()}
+        def training(_: int, scores: np.ndarray) -> dict[str, np.ndarray]:
+            flags = scores > threshold_at(scores, self._bench.budget)
+            tallies = tally(self._part("train")[1], scores, flags, overall=False)
+            return {name: tallies[name].value for name in (*RATES, "ndcg")}
 
         def validation(i: int, scores: np.ndarray) -> Evidence:
             sample = self._part("validation")[1]

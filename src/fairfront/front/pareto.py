@@ -24,7 +24,7 @@ def efficient(points: np.ndarray) -> np.ndarray:
 
 def dominated(points: np.ndarray, by: np.ndarray) -> np.ndarray:
     """Whether each of `points` is dominated by a row of `by`."""
-    return ((by[:, None] <= points).all(2) & (by[:, None] < points).any(2)).any(0)
+    return np.asarray(((by[:, None] <= points).all(2) & (by[:, None] < points).any(2)).any(0))
 
 
 def thin(points: np.ndarray, most: int) -> np.ndarray:

@@ -55,7 +55,7 @@ class Summary:
 class Grounds:
     """What `select` needs to know of one model, so that it needs no data."""
 
-    training: Figures  # the figures that can be limited, on training rows; they order the tests
+    training: dict[str, np.ndarray]  # as `Evidence.values`, on training rows; they order the tests
     validation: Evidence
 
 

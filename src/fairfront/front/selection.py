@@ -3,6 +3,7 @@
 Fixed-sequence testing (Laufer-Goldshtein et al., "Efficiently Controlling Multiple Risks with Pareto Testing"): put the
 models in order on training data, safest first; test each on validation data at the full level; stop at the first
 failure. The chance that any model passes wrongly is then that of one test, however many models were searched.
+The order takes one thing from validation data, a shift common to all models, so this holds closely but not exactly.
 """
 
 import math
@@ -15,7 +16,7 @@ import numpy as np
 from fairfront.errors import FairfrontError, InputError
 from fairfront.front.run import Entry, Run
 from fairfront.measures import GAPS
-from fairfront.measures.bounds import bounds
+from fairfront.measures.bounds import Evidence, bounds
 from fairfront.options import Fraction
 
 
@@ -55,17 +56,21 @@ class Column:
 
 def columns(run: Run, confidence: float | None) -> dict[str, Column]:
     grounds = [run.grounds[model.id] for model in run.models]
-    values, worst = ([bounds(g.validation, run.groups, level) for g in grounds] for level in (None, confidence))
-    table = {}
-    for name in values[0]:
-        value, bound, guess = (
-            np.array([row[name] for row in rows], float) for rows in (values, worst, [g.training for g in grounds])
-        )
-        if name not in (*GAPS, "di_ratio"):
-            # Training flatters every model's recall alike. Left in, that would make each floor look safe.
-            guess = guess - _median(guess - value)
-        table[name] = Column(1 if name in GAPS else -1, value, bound, guess, _median(np.abs(bound - value)) or 1.0)
-    return table
+    names = grounds[0].validation.values
+    values = {name: np.array([g.validation.values[name] for g in grounds]) for name in names}
+    covariances = {name: np.array([g.validation.covariances[name] for g in grounds]) for name in names}
+    training = {name: np.array([g.training[name] for g in grounds]) for name in names}
+    # Training rows flatter, or slight, a group alike in every model. Left in, that shift would put the
+    # "safest" model well to one side of a closed gap, where its test fails and ends the sequence at once.
+    centred = {name: figure - _median(figure - values[name]) for name, figure in training.items()}
+    value, bound, guess = (
+        bounds(Evidence(figures, covariances), run.groups, level)
+        for figures, level in ((values, None), (values, confidence), (centred, None))
+    )
+    return {
+        n: Column(1 if n in GAPS else -1, value[n], bound[n], guess[n], float(_median(abs(bound[n] - value[n]))) or 1.0)
+        for n in value
+    }
 
 
 def passing(table: Mapping[str, Column], limits: Mapping[str, float], *, in_sequence: bool) -> list[int]:
@@ -135,11 +140,12 @@ def _diagnose(
         )
     else:
         lines.append(
-            "The cause is the models, not the amount of data: no model found comes close, even on its validation figures."
+            "The cause is the models, not the amount of data: no model found comes close, "
+            "even on its validation figures."
         )
     return "\n".join(lines)
 
 
-def _median(values: np.ndarray) -> float:
-    known = values[~np.isnan(values)]
-    return float(np.median(known)) if len(known) else 0.0
+def _median(values: np.ndarray) -> np.ndarray:
+    """Over the models. An undefined figure counts as zero."""
+    return np.median(np.nan_to_num(values), axis=0)

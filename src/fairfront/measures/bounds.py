@@ -36,25 +36,29 @@ def gather_evidence(sample: Sample, scores: np.ndarray, tallies: Mapping[str, Ta
     return Evidence({name: tallies[name].value for name in covariances}, covariances)
 
 
-def bounds(evidence: Evidence, groups: Sequence[str], confidence: float | None) -> dict[str, float]:
+def bounds(evidence: Evidence, groups: Sequence[str], confidence: float | None) -> dict[str, np.ndarray]:
     """The worst that each figure may be: upper bounds on gaps, lower bounds on the rest. NaN where undefined.
 
     A limit on a gap holds if it holds for every pair of groups, so testing each pair at the full level
     (an intersection-union test) needs no correction. With no `confidence` the bounds are the figures themselves.
+    The evidence may have a leading axis of models.
     """
     z = NormalDist().inv_cdf(confidence or 0.5)
     values, covariances = evidence.values, evidence.covariances
-    worst = {}
-    for gap, name in GAPS.items():
-        worst[gap] = _widest(values[name][:-1], covariances[name][:-1, :-1], z)
-    rates = values["flag_rate"][:-1].clip(1e-12)
-    worst["di_ratio"] = np.exp(-_widest(np.log(rates), covariances["flag_rate"][:-1, :-1] / np.outer(rates, rates), z))
-    recall, precision = ((values[n] - z * np.sqrt(np.diag(covariances[n]))).clip(0) for n in ("recall", "precision"))
-    worst |= {"recall": recall[-1], "precision": precision[-1], "group_recall": recall[:-1].min()}
-    worst |= {f"recall_of.{group}": recall[g] for g, group in enumerate(groups)}
-    return {name: float(value) for name, value in worst.items()}
+    worst = {gap: _widest(values[name], covariances[name], z) for gap, name in GAPS.items()}
+    rates = values["flag_rate"].clip(1e-12)
+    relative = covariances["flag_rate"] / rates[..., None] / rates[..., None, :]
+    worst["di_ratio"] = np.exp(-_widest(np.log(rates), relative, z))
+    recall, precision = ((values[n] - z * np.sqrt(_variances(covariances[n]))).clip(0) for n in ("recall", "precision"))
+    worst |= {"recall": recall[..., -1], "precision": precision[..., -1], "group_recall": recall[..., :-1].min(-1)}
+    return worst | {f"recall_of.{group}": recall[..., g] for g, group in enumerate(groups)}
 
 
-def _widest(values: np.ndarray, covariance: np.ndarray, z: float) -> float:
-    variance = np.diag(covariance)[:, None] + np.diag(covariance) - 2 * covariance
-    return float((values[:, None] - values + z * np.sqrt(variance.clip(0))).max())
+def _widest(values: np.ndarray, covariance: np.ndarray, z: float) -> np.ndarray:
+    variance = _variances(covariance)[..., None] + _variances(covariance)[..., None, :] - 2 * covariance
+    differences = values[..., None] - values[..., None, :] + z * np.sqrt(variance.clip(0))
+    return differences[..., :-1, :-1].max((-2, -1))
+
+
+def _variances(covariance: np.ndarray) -> np.ndarray:
+    return np.diagonal(covariance, axis1=-2, axis2=-1)

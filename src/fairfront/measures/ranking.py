@@ -1,4 +1,7 @@
-"""NDCG, AUROC and average precision of one ranking, and each review's influence on them. O(n log n); ties share ranks."""
+"""NDCG, AUROC and average precision of one ranking, and each review's influence on them.
+
+O(n log n); ties share ranks.
+"""
 
 from functools import cached_property
 
@@ -76,7 +79,7 @@ def _bracket(ordered: np.ndarray, members: np.ndarray) -> tuple[np.ndarray, np.n
     end = start + 1
     padded = np.concatenate([[np.nan], ordered, [np.nan]], dtype=ordered.dtype)
     tied = np.flatnonzero((padded[start] == members) | (padded[end + 1] == members))
-    start[tied], end[tied] = (np.searchsorted(ordered, members[tied], side) for side in ("left", "right"))  # type: ignore[call-overload]
+    start[tied], end[tied] = (np.searchsorted(ordered, members[tied], side) for side in ("left", "right"))
     return start, end
 
 

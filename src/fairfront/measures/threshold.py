@@ -10,7 +10,7 @@ def threshold_at(scores: np.ndarray, budget: float) -> float:
     """
     ordered = np.sort(scores)
     wanted = len(ordered) - max(1, round(budget * len(ordered)))
-    edges = [int(np.searchsorted(ordered, ordered[wanted], side)) for side in ("left", "right")]  # type: ignore[call-overload]
+    edges = [int(np.searchsorted(ordered, ordered[wanted], side)) for side in ("left", "right")]
     inside = [edge for edge in edges if 0 < edge < len(ordered)]
     if not inside:
         return float(ordered[-1])

@@ -41,7 +41,7 @@ class MinNorm:
         return self._layer(root, solver_args={"eps": 1e-12, "mode": "dense"})[0]
 
     def _exact(self, root: np.ndarray) -> Tensor:
-        """With R'R = G, non-negative least squares of [R; 1'] u against (0, ..., 0, 1) gives the weights up to scale."""
+        """With R'R = G, non-negative least squares of [R; 1'] u against (0, ..., 0, 1) gives the weights, scaled."""
         size = len(root)
         u, _ = self._nnls(np.vstack([root, np.ones(size)]), np.eye(size + 1)[-1], maxiter=100 * size)
         return torch.from_numpy(u / u.sum())

@@ -10,7 +10,7 @@ from fairfront.strategies.problem import Problem
 
 @dataclass(kw_only=True)
 class Weighted(MultiGradient):
-    """Burkholder et al., Eq. 25: every gap has the weight `fairness` (its lambda) and the rest 1, unless in `weights`."""
+    """Burkholder et al., Eq. 25: a gap weighs `fairness` (its lambda) and the rest 1, unless named in `weights`."""
 
     fairness: Amount
     weights: dict[str, Amount | list[Amount]]

@@ -34,7 +34,9 @@ class Losses:
         )
 
     def _evaluate(self, weights: Tensor, inputs: list[Inputs]) -> Evaluation:
-        shared, *own = weights.split([self.network.size, *self._own], 1) if any(self._own) else (weights, *self._own)
+        shared, *own = (
+            weights.split([self.network.size, *self._own], 1) if any(self._own) else [weights] * (len(self._own) + 1)
+        )
         scores, hidden = self.network(shared, inputs)
         scored = Scored(scores, self.batches.cells, hidden)
         values = [

@@ -93,7 +93,10 @@ class Workbench:
         return Losses(self.network, objectives, self._batches[key])
 
     def warm_start(self, steps: int | None) -> Tensor:
-        """(1, size): an unconstrained model. An untrained one has no gaps, so Algorithm 1 would take it for stationary."""
+        """(1, size): an unconstrained model.
+
+        An untrained one has no gaps, so Algorithm 1 would take it for stationary.
+        """
         rows, model = len(self.dataset.train.rows), self.model
         if steps is None:
             steps = int(np.clip(2.4 * rows**0.5, 100, 4000)) if model.batch_size else 100
@@ -187,5 +190,6 @@ def _refuse_undefined(
         if undefined:
             raise InputError(
                 f"Group {group!r} has {spam} spam and {genuine} genuine rows in the {part} part, so "
-                f"{' and '.join(undefined)} cannot be measured: take {'them' if len(undefined) > 1 else 'it'} out of objectives, or merge the group with another."
+                f"{' and '.join(undefined)} cannot be measured: "
+                f"take {'them' if len(undefined) > 1 else 'it'} out of objectives, or merge the group with another."
             )

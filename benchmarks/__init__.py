@@ -1,0 +1,1 @@
+"""fairfront beside its peers, on the same splits. See docs/results.md."""
