@@ -1,0 +1,5 @@
+defaults: [_base, _self_]
+_target_: faulty.Faulty
+fairness: 1.0
+weights: {}
+plan: null
