@@ -4,11 +4,11 @@ defaults:
 method:
   _target_: fairfront.front.methods.Heads
   name: heads
-  directions: 8
+  directions: 10
   levels: [0.005, 0.01, 0.015, 0.02, 0.025, 0.03, 0.04, 0.05, 0.065, 0.08, 0.1, 0.125, 0.15, 0.2, 0.25]
   joint_levels: [0.01, 0.03, 0.06]
 steps: 60
 strategy:
-  learning_rate: 0.03
+  learning_rate: 0.1
 trainer:
   log_every: 30

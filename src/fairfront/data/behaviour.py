@@ -81,6 +81,30 @@ class Behaviour:
         if self.stars is not None:
             yield "one-time authors' rating above the others'", self._push
 
+    def of_habits(self) -> Features:
+        """More about each reviewer, for a model that passes no messages and so cannot work it out."""
+        authors, products, at = self.reviewers, self.products, self.products.codes
+        yield "size of the smallest product reviewed", -authors.greatest(-np.log(products.sizes)[at])
+        yield "activity of fellow reviewers", authors.mean(products.mean(np.log(self.visits))[at])
+        if self.stars is not None:
+            yield "highest rating", authors.greatest(self.stars)
+            yield "lowest rating", -authors.greatest(-self.stars)
+            yield "share of top ratings", authors.mean(self.stars == 4)
+            yield "share of bottom ratings", authors.mean(self.stars == 0)
+            yield "rating of the products reviewed", authors.mean(products.mean(self.stars)[at])
+            yield "controversy of the products reviewed", authors.mean(products.spread(self.stars)[at])
+            distance = np.abs(self._deviation)
+            yield "record of unusual ratings", authors.sum(distance - distance.mean()) / np.sqrt(authors.sizes)
+        if self.day is not None:
+            days = self._reviewer_days
+            span, silence = days.last - days.first, days.last.max() - days.last
+            yield "wrote on one day only", span == 0
+            yield "wrote within one month only", span < 30
+            yield "length of career", np.sqrt(span)
+            yield "days since the last review", np.log1p(silence)
+            yield "share of the time since joining spent active", span / (span + silence + 30)
+            yield "returns within three days", np.log1p(days.owners.sum((days.waits > 0) & (days.waits <= 3)))
+
     def _summary(self, owners: Segments, days: Timeline | None) -> Features:
         yield "number of reviews", np.log(owners.sizes)
         if self.stars is not None:

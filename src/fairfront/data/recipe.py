@@ -29,6 +29,7 @@ class Recipe:
     ranges: dict[str, tuple[float, float, float]]  # rating and date: least, median and greatest
     gaps: tuple[str, ...]  # columns that had empty cells in training, and so have an indicator
     returning: float  # the share of reviews whose author wrote more than one
+    linked: bool  # whether a plain graph had edges
     priors: Priors | None = None
     scaling: dict[str, tuple[float, float]] = field(default_factory=dict)  # set by the first graph that is built
 
@@ -44,9 +45,9 @@ class Recipe:
             self._block(behaviour.of_reviewers(), prefix="author: ", of_row=reviewers.codes),
             self._block(behaviour.of_products(), prefix="product: ", of_row=products.codes),
         )
-        means = ((name, reviewers.mean(x)) for name, x in zip(own.names, own.x.T, strict=True))
+        means = ((f"average of {name}", reviewers.mean(x)) for name, x in zip(own.names, own.x.T, strict=True))
         context = (
-            self._block(means, prefix="author's average: ", of_row=reviewers.codes),
+            self._block(means, behaviour.of_habits(), prefix="author: ", of_row=reviewers.codes),
             self._block(self._priors(behaviour, records.ids["product_id"].keys, labels)),
         )
         return Graph(own, hubs, records.edges, context, group, reviewers.codes)
@@ -108,10 +109,7 @@ class Recipe:
         columns = {}
         for name, values in (feature for source in sources for feature in source):
             if prefix + name not in self.scaling:
-                known = values[~np.isnan(values)].astype(np.float64)
-                centre, spread = (float(known.mean()), float(known.std())) if len(known) else (0.0, 0.0)
-                # A column that was constant in training has no learned weight, so it stays at zero for good.
-                self.scaling[prefix + name] = centre, 1 / spread if spread > 1e-12 * abs(centre) + 1e-30 else 0.0
+                self.scaling[prefix + name] = _standardiser(values)
             centre, scale = self.scaling[prefix + name]
             column = ((values - centre) * scale).clip(-CLIP, CLIP).astype(np.float32)
             column[np.isnan(column)] = 0
@@ -138,6 +136,7 @@ def fit_recipe(kind: str, records: Records, columns: dict[str, str], rule: Group
         ranges=ranges,
         gaps=tuple(name for name, column in numbers.items() if np.isnan(column).any()),
         returning=returning_share(records),
+        linked=bool(records.edges.size),
     )
 
 
@@ -145,6 +144,16 @@ def returning_share(records: Records) -> float:
     if "user_id" not in records.ids:
         return 0.0
     return 1 - float((np.bincount(records.ids["user_id"].codes) == 1).sum()) / records.rows
+
+
+def _standardiser(values: np.ndarray) -> tuple[float, float]:
+    """A feature's centre and scale."""
+    known = values[~np.isnan(values)]
+    if not len(known) or known.min() == known.max():
+        return 0.0, 0.0  # no weight is learned for a constant, so it stays at zero for good
+    # A rare 0/1 column would be blown up, noise and all, so each is scaled as a fair coin is.
+    binary = known.min() == 0 and known.max() == 1 and ((known == 0) | (known == 1)).all()
+    return float(known.mean(dtype=np.float64)), 2.0 if binary else 1 / float(known.std(dtype=np.float64))
 
 
 def _commonest(column: Text) -> tuple[str, ...]:

@@ -28,7 +28,7 @@ def load_for_scoring(recipe: Recipe, data: object, history: object, options: Dat
     source = locate(data, replace(options, kind=recipe.kind))  # type: ignore[arg-type]
     if source is None:
         raise InputError("There is nothing to score: set data.path.")
-    if recipe.kind == "graph" and source.edges is None and recipe.scaling["number of neighbours"][0] > 0:
+    if recipe.kind == "graph" and source.edges is None and recipe.linked:
         raise InputError("This detector was trained with edges: set data.edges (an empty file, if there are none).")
     new, columns = _read(recipe, source, options)
     records = new

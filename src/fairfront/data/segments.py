@@ -22,6 +22,11 @@ class Segments:
     def mean(self, values: NDArray) -> NDArray:
         return self.sum(values) / np.maximum(self.sizes, 1)
 
+    def greatest(self, values: NDArray) -> NDArray:
+        greatest = np.full(len(self), -np.inf)
+        np.maximum.at(greatest, self.codes, values)
+        return greatest
+
     def spread(self, values: NDArray) -> NDArray:
         return np.sqrt(self.mean((values - self.mean(values)[self.codes]) ** 2))
 

@@ -26,7 +26,8 @@ class Mlp(Model):
     def forward(self, weights: Weights, inputs: Inputs) -> Output:
         first = "0.weight" if self.hidden else "readout.weight"
         weights = weights | {first: weights[first] * weights["gate"]}
-        hidden = inputs.x.expand(len(weights[first]), -1, -1)
+        layers = [inputs.x.expand(len(weights[first]), -1, -1)]
         for layer in range(len(self.hidden)):
-            hidden = dense(weights, str(layer), hidden).relu_()
-        return readout(weights, hidden)
+            layers.append(dense(weights, str(layer), layers[-1]).relu_())
+        # The first layer stands as the representation: the last holds little but the score itself.
+        return Output(readout(weights, layers[-1]).scores, layers[:2][-1])

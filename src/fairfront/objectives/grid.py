@@ -52,5 +52,5 @@ class Grid:
     def against(self, histogram: Tensor, kernel: Callable[[Tensor], Tensor]) -> Tensor:
         """At each node m, the sum over nodes j of histogram[j] * kernel(node j - node m). (population, k, size)."""
         size = len(self.steps)
-        response = kernel(-self.spacing * torch.cat([self.steps, self.steps - size]))
-        return torch.fft.irfft(torch.fft.rfft(histogram, 2 * size) * torch.fft.rfft(response)[:, None])[..., :size]
+        response = kernel(-self.spacing[..., None] * torch.cat([self.steps, self.steps - size]))
+        return torch.fft.irfft(torch.fft.rfft(histogram, 2 * size) * torch.fft.rfft(response))[..., :size]

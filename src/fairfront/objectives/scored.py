@@ -9,7 +9,8 @@ from torch.nn.functional import softplus
 
 from fairfront.objectives.grid import Grid
 
-TEMPERATURE = 0.1  # of a soft flag or rank, in standard deviations of the scores
+TEMPERATURE = 0.1  # of a soft flag or rank, in standard deviations of the group's scores
+_SHARPEST = 0.5  # the least temperature, in steps of the grid
 
 
 @dataclass(frozen=True)
@@ -48,8 +49,7 @@ class Scored:
     @cached_property
     def flagged(self) -> Tensor:
         """(population, groups, 2): soft flags at the threshold that spends the budget."""
-        soft = torch.sigmoid((self.grid.nodes - self._threshold) / self._temperature)
-        return (self.histogram * soft[:, None, None]).sum(-1)
+        return (self.histogram * self._soft_flags(self._threshold)[:, :, None]).sum(-1)
 
     @cached_property
     def probable(self) -> Tensor:
@@ -59,7 +59,7 @@ class Scored:
     @cached_property
     def ndcg(self) -> Tensor:
         """(population, groups): NDCG within each group, on soft ranks."""
-        rank = self._above(self.histogram.sum(2)).clamp(min=0.5) + 0.5
+        rank = self._above.clamp(min=0.5) + 0.5
         return (self.histogram[:, :, 1] / torch.log2(rank + 1)).sum(-1) / self.cells.ideal
 
     def pairwise(self, *, within_groups: bool) -> Tensor:
@@ -77,33 +77,38 @@ class Scored:
         return pairs / (counts[:, 0] * counts[:, 1]) + (excess / counts).sum(-1)
 
     @cached_property
-    def _shares(self) -> Tensor:
-        return self.histogram.sum((1, 2)) / self.cells.counts.sum()
+    def _by_group(self) -> Tensor:
+        return self.histogram.sum(2)
 
     @cached_property
     def _temperature(self) -> Tensor:
-        """Tied to the spread, gradient and all, so that scaling the scores changes nothing."""
-        offset = self.grid.steps - (self._shares * self.grid.steps).sum(1, keepdim=True)
-        variance = (self._shares * offset**2).sum(1, keepdim=True)
-        return (TEMPERATURE**2 * variance).clamp(min=1).sqrt() * self.grid.spacing
+        """(population, groups, 1). Tied to each group's own spread, gradient and all.
 
-    def _above(self, histogram: Tensor) -> Tensor:
-        return self.grid.against(histogram, lambda difference: torch.sigmoid(difference / self._temperature))
+        Otherwise a model could blur a group's soft flags and ranks by shrinking its scores, and change no decision.
+        """
+        shares = self._by_group / self.cells.counts.sum(1, keepdim=True).clamp(min=1)
+        offset = self.grid.steps - (shares * self.grid.steps).sum(2, keepdim=True)
+        variance = (shares * offset**2).sum(2, keepdim=True)
+        return (TEMPERATURE**2 * variance).clamp(min=_SHARPEST**2).sqrt() * self.grid.spacing[..., None]
+
+    @cached_property
+    def _above(self) -> Tensor:
+        """(population, groups, bins): the soft count of each group's rows above each node."""
+        return self.grid.against(self._by_group, lambda difference: torch.sigmoid(difference / self._temperature))
+
+    def _soft_flags(self, threshold: Tensor) -> Tensor:
+        return torch.sigmoid((self.grid.nodes - threshold)[:, None] / self._temperature)
 
     @cached_property
     def _threshold(self) -> Tensor:
-        shares, temperature, nodes = self._shares, self._temperature, self.grid.nodes
-        with torch.no_grad():
-            threshold = nodes.gather(
-                1, (self._above(shares[:, None])[:, 0] - self.cells.budget).abs().argmin(1, keepdim=True)
-            )
+        wanted, temperature = self.cells.budget * self.cells.counts.sum(), self._temperature
+        reach = 2 * temperature.detach().amin(1)
+        threshold = self.grid.nodes.gather(1, (self._above.detach().sum(1) - wanted).abs().argmin(1, keepdim=True))
         # Newton's method. Its last two steps carry the first and second derivatives of the root.
         for tracked in (False, False, True, True):
             with torch.set_grad_enabled(tracked and torch.is_grad_enabled()):
-                soft = torch.sigmoid((nodes - threshold) / temperature)
-                mass = shares * soft
-                slope = (mass * (1 - soft)).sum(1, keepdim=True).clamp(min=1e-9)
-                threshold = threshold + temperature * ((mass.sum(1, keepdim=True) - self.cells.budget) / slope).clamp(
-                    -2, 2
-                )
+                soft = self._soft_flags(threshold)
+                flags = self._by_group * soft
+                slope = ((flags * (1 - soft)).sum(2, keepdim=True) / temperature).sum(1).clamp(min=1e-30)
+                threshold = threshold + ((flags.sum((1, 2))[:, None] - wanted) / slope).clamp(-reach, reach)
         return threshold

@@ -13,7 +13,7 @@ from fairfront.measures.ranking import discounts
 from fairfront.models import Inputs, Reader
 from fairfront.objectives import Cells
 
-FINE_GRID, COARSE_GRID = 1024, 192
+FINE_GRID, COARSE_GRID = 1024, 256
 
 
 class Batches:

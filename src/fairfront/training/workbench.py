@@ -13,6 +13,7 @@ from torch import Tensor
 from fairfront.data.dataset import Dataset
 from fairfront.data.graph import Graph
 from fairfront.errors import InputError
+from fairfront.measures.ranking import Ranking, discounts
 from fairfront.models import Model, Network, Reader
 from fairfront.objectives import Adversary, Covariance, Logistic, Objective
 from fairfront.strategies import MultiGradient, Problem, Step, Weighted
@@ -25,7 +26,7 @@ from fairfront.training.module import Learner, Observer
 
 EXTRAS: dict[str, Objective] = {"logistic": Logistic(), "covariance": Covariance(), "adversary": Adversary()}
 PROBE = 4096  # rows on which logged losses and stationarity are taken
-MOST_DECAY = 5.0
+MOST_DECAY = 7.0
 WARM_START = "warm start"
 
 
@@ -93,17 +94,32 @@ class Workbench:
         return Losses(self.network, objectives, self._batches[key])
 
     def warm_start(self, steps: int | None) -> Tensor:
-        """(1, size): an unconstrained model.
+        """(1, size): an unconstrained model, trained on log loss.
 
         An untrained one has no gaps, so Algorithm 1 would take it for stationary.
         """
         rows, model = len(self.dataset.train.rows), self.model
         if steps is None:
-            steps = int(np.clip(2.4 * rows**0.5, 100, 4000)) if model.batch_size else 100
-        decay = min(model.decay / rows, MOST_DECAY)
-        strategy = Weighted(fairness=0, weights={}, learning_rate=model.learning_rate, weight_decay=decay)
+            steps = int(np.clip(2.4 * rows**0.5, 20, 4000)) if model.batch_size else 100
         losses = self.losses({"logistic": EXTRAS["logistic"]}, model.batch_size)
-        return self._fit(self.network.initial.to(self.device), strategy, steps, losses, WARM_START, None)
+
+        def fit(decay: float) -> Tensor:
+            strategy = Weighted(fairness=0, weights={}, learning_rate=model.learning_rate, weight_decay=decay)
+            return self._fit(self.network.initial.to(self.device), strategy, steps, losses, WARM_START, None)
+
+        decay = min(model.decay / rows, MOST_DECAY)
+        cautious = fit(decay)
+        if decay < MOST_DECAY / 2:
+            return cautious
+        # Small tables differ too much for one decay. A weaker one is taken if it wins by about a standard error.
+        bold, labels = fit(decay / 5), self.dataset.validation.labels
+        gain = self._validation_auroc(bold) - self._validation_auroc(cautious)
+        return bold if gain > 0.2 / np.bincount(labels).min() ** 0.5 else cautious
+
+    def _validation_auroc(self, weights: Tensor) -> float:
+        part = self.dataset.validation
+        scores = self.network.scores(weights[0], self.reader(part.graph).runs(part.rows))
+        return Ranking(scores, part.labels == 1, discounts(len(scores))).value("auroc")
 
     def fit(
         self,

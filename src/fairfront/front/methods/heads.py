@@ -17,6 +17,8 @@ from fairfront.training.workbench import Workbench
 
 _UNLIMITED = 1e6
 _WHITENING_ROWS = 16384
+# A gap that is closed on training rows is often still open on others, so the tightest heads also go a little further.
+_TIGHT, _OVERSHOOT = 0.02, 1.25
 
 
 @dataclass(kw_only=True)
@@ -42,20 +44,17 @@ class Heads(Method):
         goals = [(chosen, level) for chosen in sets for level in self.joint_levels]
         goals += [((gap,), level) for gap in gaps if (gap, 0.0) not in rungs for level in self.levels[::2]]
 
-        def starting_at(offsets: list[np.ndarray]) -> torch.Tensor:
-            weights = heads.network.initial.repeat(len(offsets), 1)
-            heads.network.named(weights)["weight"][..., -1] = torch.from_numpy(np.array(offsets))
-            return weights.to(bench.device)
-
-        level = np.zeros(len(heads.network.named(heads.network.initial)["weight"][0]))
-        candidates = starting_at(list({o.tobytes(): o for o in (level, *(r + 0.0 for r in rungs.values()))}.values()))
+        flat = np.zeros(heads.network.named(heads.network.initial)["weight"].shape[1])
+        found = [_with_offsets(heads, list({(o + 0.0).tobytes(): o for o in (flat, *rungs.values())}.values()))]
         if goals:
             # Of a head's gaps, the one that needs the widest offsets sets its start.
-            starts = [max((rungs.get((gap, limit), level) for gap in chosen), key=np.ptp) for chosen, limit in goals]
-            limits: dict = {gap: [limit if gap in chosen else _UNLIMITED for chosen, limit in goals] for gap in gaps}
-            trained = heads.fit(starting_at(starts), replace(plan.strategy, limits=limits), plan.steps, title="heads")
-            candidates = torch.cat([candidates, trained])
-        return Candidates(heads, candidates, trunk=trunk)
+            starts = [max((rungs.get((gap, level), flat) for gap in chosen), key=np.ptp) for chosen, level in goals]
+            limits: dict = {gap: [level if gap in chosen else _UNLIMITED for chosen, level in goals] for gap in gaps}
+            start = _with_offsets(heads, starts)
+            trained = heads.fit(start, replace(plan.strategy, limits=limits), plan.steps, title="heads")
+            tight = [i for i, (_, level) in enumerate(goals) if level < _TIGHT]
+            found += [trained, torch.lerp(start, trained, _OVERSHOOT)[tight]]
+        return Candidates(heads, torch.cat(found), trunk=trunk)
 
     def _on_trunk(self, bench: Workbench, weights: torch.Tensor) -> tuple[Trunk, Workbench]:
         dataset = bench.dataset
@@ -80,3 +79,10 @@ class Heads(Method):
             for gap in gaps
             for level, offsets in zip(levels, ladder(training, validation, gap, levels), strict=True)
         }
+
+
+def _with_offsets(heads: Workbench, offsets: list[np.ndarray]) -> torch.Tensor:
+    """Heads that give the trunk's score plus an offset for each group."""
+    weights = heads.network.initial.repeat(len(offsets), 1)
+    heads.network.named(weights)["weight"][..., -1] = torch.from_numpy(np.array(offsets))
+    return weights.to(heads.device)
