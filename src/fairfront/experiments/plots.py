@@ -94,4 +94,5 @@ def _legend(figure: Figure, panel: Axes, columns: int = 6) -> None:
         frameon=False,
         fontsize=9,
         columnspacing=1,
+        handlelength=1.2,
     )

@@ -28,7 +28,7 @@ def run_experiment(request: Request, progress: Progress = lambda *_: None) -> tu
     settings = typed(SearchSettings, config)
     if settings.resume:
         raise InputError("An experiment cannot resume. Run what is missing by its own name, with another out=.")
-    experiment = build(Experiment, settings.experiment or {}, "experiment.")  # type: ignore[type-abstract]
+    experiment = build(Experiment, settings.experiment or {}, "experiment.")
     check_folder(settings.out)
     progress("reading", 0, 1)
     dataset = load_dataset(None, settings.data, settings.groups, settings.split, settings.seed)
