@@ -1,5 +1,5 @@
 _target_: fairfront.models.Mlp
-hidden: [64, 48, 24]
-learning_rate: 0.01
-decay: 75000
+hidden: [64, 32]
+learning_rate: 0.03
+decay: 50000
 batch_size: 1024

@@ -1,7 +1,5 @@
 """The `fairfront` command: a thin layer over `fairfront.api`. Help imports nothing else, so that it answers at once."""
 
-import gc
-import os
 import signal
 import sys
 from collections.abc import Sequence
@@ -37,27 +35,31 @@ def main(arguments: Sequence[str]) -> int:
             1,
         )
     except KeyboardInterrupt:
-        resumable = command in ("search", "train", "sweep")
-        return _fail(
-            "interrupted." + " To carry on, repeat the command with resume=true and its out=." * resumable, 130
-        )
+        return _fail(_stopped(command, rest), 128 + signal.SIGINT)
+    except SystemExit as stop:
+        return _fail(_stopped(command, rest), stop.code if isinstance(stop.code, int) and stop.code else 1)
     return 0
 
 
 def script() -> None:
-    """The console script. It owns its process, so it may tune what a library must leave alone."""
-    # Importing torch and Lightning makes a million objects that never die, and collecting among them is slow.
-    gc.set_threshold(200_000, 50, 50)
+    """The console script."""
+    from fairfront.cli import process
+
+    process.tune()
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    status = main(sys.argv[1:])
-    sys.stdout.flush()
-    if status == InputError.status:
-        os._exit(status)  # without waiting for imports that are still running
-    gc.freeze()
-    sys.exit(status)
+    process.leave(main(sys.argv[1:]))
+
+
+def _stopped(command: str, words: Sequence[str]) -> str:
+    resumable = command in ("search", "train", "sweep") and not any("experiment=" in word for word in words)
+    return "interrupted." + " To carry on, repeat the command with resume=true and its out=." * resumable
 
 
 def _fail(message: str, status: int) -> int:
-    printable = "".join(c if c.isprintable() or c == "\n" else " " for c in message)
-    print(f"fairfront: {printable}", file=sys.stderr, flush=True)
+    print(f"fairfront: {printable(message)}", file=sys.stderr, flush=True)
     return status
+
+
+def printable(text: str) -> str:
+    """Users' text must not reach a terminal as control codes."""
+    return "".join(c if c.isprintable() or c == "\n" else " " for c in text)

@@ -10,6 +10,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from fairfront.cli import printable
+
 
 def say(line: str = "", style: str = "") -> None:
     Console(highlight=False).print(_text(line, style), soft_wrap=True)
@@ -57,4 +59,4 @@ def progress() -> Iterator[Callable[[str, int, int], None]]:
 
 
 def _text(line: str, style: str = "") -> Text:
-    return Text("".join(c if c.isprintable() or c == "\n" else " " for c in line), style)
+    return Text(printable(line), style)

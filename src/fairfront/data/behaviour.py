@@ -1,6 +1,7 @@
 """Named behaviour features of reviews, reviewers and products. Those that need a rating or a date do without one."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -26,6 +27,13 @@ class Behaviour:
     def visits(self) -> np.ndarray:
         """For each review, the days on which its author wrote; without dates, the author's reviews."""
         return (self.reviewers if self.day is None else self._reviewer_days.owners).sizes[self.reviewers.codes]
+
+    def prepare(self) -> None:
+        """Compute what the families of features share, so that they can then run in separate threads."""
+        with ThreadPoolExecutor(1) as pool:
+            if self.day is not None:
+                pool.submit(getattr, self, "_product_days")
+            _ = self.sole, self.visits, self.stars is None or self._push
 
     def of_reviews(self) -> Features:
         yield "author's only review", self.sole

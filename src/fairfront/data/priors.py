@@ -24,8 +24,8 @@ class Priors:
         """Look up each review; an unseen product counts as ordinary. `products` are the graph's hashes."""
         place = np.searchsorted(self.products, products).clip(max=len(self.products) - 1)
         row, seen = (a[behaviour.products.codes] for a in (place, self.products[place] == products))
-        for name, level, _ in _facets(behaviour, self.periods):
-            yield name, self.tables[name][row, level] * seen
+        for name, level, levels in _facets(behaviour, self.periods):
+            yield name, self.tables[name].ravel()[row * levels + level] * seen
 
 
 def fit_priors(behaviour: Behaviour, products: np.ndarray, labels: np.ndarray) -> tuple[Priors, dict[str, np.ndarray]]:

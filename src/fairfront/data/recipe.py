@@ -1,6 +1,7 @@
 """From records to a graph. The recipe holds all that was learned on the way, so new tables get the same features."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -40,17 +41,24 @@ class Recipe:
             return self._plain_graph(records, group, given)
         reviewers, products = (Segments(records.ids[role].codes) for role in ("user_id", "product_id"))
         behaviour = Behaviour(reviewers, products, self._stars(records), self._filled(records, "date"))
-        own = self._block(given, behaviour.of_reviews())
-        hubs = (
-            self._block(behaviour.of_reviewers(), prefix="author: ", of_row=reviewers.codes),
-            self._block(behaviour.of_products(), prefix="product: ", of_row=products.codes),
+        behaviour.prepare()
+        # NumPy releases the interpreter, so blocks that do not depend on each other are built side by side.
+        with ThreadPoolExecutor(2) as pool:
+            priors = pool.submit(self._block, self._priors(behaviour, records.ids["product_id"].keys, labels))
+            hubs = [
+                pool.submit(self._block, behaviour.of_reviewers(), prefix="author: ", of_row=reviewers.codes),
+                pool.submit(self._block, behaviour.of_products(), prefix="product: ", of_row=products.codes),
+            ]
+            means: list[tuple[str, np.ndarray]] = []
+            own = self._block(
+                given,
+                behaviour.of_reviews(),
+                each=lambda name, x: means.append((f"average of {name}", reviewers.mean(x).astype(np.float32))),
+            )
+            habits = self._block(means, behaviour.of_habits(), prefix="author: ", of_row=reviewers.codes)
+        return Graph(
+            own, tuple(hub.result() for hub in hubs), records.edges, (habits, priors.result()), group, reviewers.codes
         )
-        means = ((f"average of {name}", reviewers.mean(x)) for name, x in zip(own.names, own.x.T, strict=True))
-        context = (
-            self._block(means, behaviour.of_habits(), prefix="author: ", of_row=reviewers.codes),
-            self._block(self._priors(behaviour, records.ids["product_id"].keys, labels)),
-        )
-        return Graph(own, hubs, records.edges, context, group, reviewers.codes)
 
     def _plain_graph(self, records: Records, group: np.ndarray, given: list[tuple[str, np.ndarray]]) -> Graph:
         low, high = np.sort(records.edges, axis=0)
@@ -82,12 +90,17 @@ class Recipe:
         if labels is not None:
             self.priors, held_out = fit_priors(behaviour, products, labels)
         assert self.priors is not None
-        authors = behaviour.reviewers
+        authors, shrink = behaviour.reviewers, behaviour.reviewers.sizes**-0.75
+
+        def record(values: np.ndarray) -> np.ndarray:
+            return (authors.sum(values) * shrink).astype(np.float32)[authors.codes]
+
         for name, values in self.priors.of_reviews(behaviour, products):
-            views = [values, *([held_out[name]] if held_out else [])]
-            pairs = [(v, (authors.sum(v) / authors.sizes**0.75)[authors.codes]) for v in views]
-            for prefix, choices in zip(("", "author's record: "), zip(*pairs, strict=True), strict=True):
-                yield prefix + name, choices[0] if labels is None else np.where(labels >= 0, choices[1], choices[0])
+            for prefix, view in (("", np.asarray), ("author's record: ", record)):
+                yield (
+                    prefix + name,
+                    view(values) if labels is None else np.where(labels >= 0, view(held_out[name]), view(values)),
+                )
 
     def _filled(self, records: Records, role: str) -> np.ndarray | None:
         if role not in self.ranges:
@@ -104,17 +117,32 @@ class Recipe:
         return (4 * (rating - least) / (greatest - least)).clip(0, 4)
 
     def _block(
-        self, *sources: Iterable[tuple[str, np.ndarray]], prefix: str = "", of_row: np.ndarray | None = None
+        self,
+        *sources: Iterable[tuple[str, np.ndarray]],
+        prefix: str = "",
+        of_row: np.ndarray | None = None,
+        each: Callable[[str, np.ndarray], None] = lambda *_: None,
     ) -> Block:
+        """Standardise features. `each` sees every finished column."""
         columns = {}
-        for name, values in (feature for source in sources for feature in source):
-            if prefix + name not in self.scaling:
-                self.scaling[prefix + name] = _standardiser(values)
-            centre, scale = self.scaling[prefix + name]
-            column = ((values - centre) * scale).clip(-CLIP, CLIP).astype(np.float32)
+        for name, values in ((prefix + name, values) for source in sources for name, values in source):
+            if name not in self.scaling:
+                self.scaling[name] = _standardiser(values)
+            centre, scale = self.scaling[name]
+            columns[name] = column = np.empty(len(values), np.float32)
+            for run in _runs(len(values)):
+                np.clip((values[run] - centre) * scale, -CLIP, CLIP, out=column[run])
             column[np.isnan(column)] = 0
-            columns[prefix + name] = column
-        return Block(tuple(columns), np.ascontiguousarray(np.array(list(columns.values())).T), of_row)
+            each(name, column)
+        x = np.empty((len(column), len(columns)), np.float32)
+        for run in _runs(len(x)):
+            x[run] = np.array([column[run] for column in columns.values()]).T
+        return Block(tuple(columns), x, of_row)
+
+
+def _runs(rows: int) -> list[slice]:
+    """Slices that fit the processor's cache."""
+    return [slice(start, start + 32768) for start in range(0, rows, 32768)]
 
 
 def fit_recipe(kind: str, records: Records, columns: dict[str, str], rule: GroupRule, groups: list[str]) -> Recipe:
@@ -148,11 +176,11 @@ def returning_share(records: Records) -> float:
 
 def _standardiser(values: np.ndarray) -> tuple[float, float]:
     """A feature's centre and scale."""
-    known = values[~np.isnan(values)]
-    if not len(known) or known.min() == known.max():
+    known = values[~np.isnan(values)] if np.isnan(values.max()) else values
+    if not len(known) or (least := known.min()) == (greatest := known.max()):
         return 0.0, 0.0  # no weight is learned for a constant, so it stays at zero for good
     # A rare 0/1 column would be blown up, noise and all, so each is scaled as a fair coin is.
-    binary = known.min() == 0 and known.max() == 1 and ((known == 0) | (known == 1)).all()
+    binary = least == 0 and greatest == 1 and ((known == 0) | (known == 1)).all()
     return float(known.mean(dtype=np.float64)), 2.0 if binary else 1 / float(known.std(dtype=np.float64))
 
 

@@ -5,6 +5,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+_DAY_BITS = 24  # more days than any two dates and a window span
+
 
 class Segments:
     """Rows that share a code, such as the reviews of one product."""
@@ -45,14 +47,11 @@ class Timeline:
     Methods return one value for each active day; index the result with `of_row` for one for each review.
     """
 
-    STRIDE = 1 << 24  # more days than any two dates and a window span
-
     def __init__(self, segments: Segments, day: NDArray) -> None:
         whole = day.astype(np.int64)
-        self.keys, first, self.of_row = np.unique(
-            segments.codes * self.STRIDE + (whole - whole.min()), return_index=True, return_inverse=True
-        )
-        self.owner, self.day = segments.codes[first], whole[first]
+        start = whole.min()
+        self.keys, self.of_row = np.unique(segments.codes << _DAY_BITS | (whole - start), return_inverse=True)
+        self.owner, self.day = self.keys >> _DAY_BITS, (self.keys & ((1 << _DAY_BITS) - 1)) + start
         self.days = Segments(self.of_row)
         self.owners = Segments(self.owner, len(segments))
         self._ends = np.cumsum(self.owners.sizes)

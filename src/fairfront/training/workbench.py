@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from fairfront.data.dataset import Dataset
-from fairfront.data.graph import Graph
+from fairfront.data.graph import Graph, Part
 from fairfront.errors import InputError
 from fairfront.measures.ranking import Ranking, discounts
 from fairfront.models import Model, Network, Reader
@@ -100,8 +100,12 @@ class Workbench:
         """
         rows, model = len(self.dataset.train.rows), self.model
         if steps is None:
-            steps = int(np.clip(2.4 * rows**0.5, 20, 4000)) if model.batch_size else 100
-        losses = self.losses({"logistic": EXTRAS["logistic"]}, model.batch_size)
+            steps = int(np.clip(1.7 * rows**0.5, 20, 4000)) if model.batch_size else 100
+        part = _tempered(self.dataset.train)
+        batches = Batches(
+            part, self.reader(part.graph), len(self.dataset.groups), self.budget, model.batch_size, self.seed
+        )
+        losses = Losses(self.network, {"logistic": EXTRAS["logistic"]}, batches)
 
         def fit(decay: float) -> Tensor:
             strategy = Weighted(fairness=0, weights={}, learning_rate=model.learning_rate, weight_decay=decay)
@@ -195,6 +199,13 @@ class Workbench:
                 values = losses.problem(weights, losses.batches.rows(0)).values.mean(0).tolist()
                 metrics |= {f"{part}/{name}": value for name, value in zip(losses.objectives, values, strict=True)}
         self.dashboard.log(metrics, self.logged + self.meter.steps)
+
+
+def _tempered(part: Part) -> Part:
+    """Repeat the reviews of those who wrote few. One reviewer's labels mostly agree, so a prolific one is overfitted."""
+    sizes = np.bincount(part.graph.cluster)[part.clusters]
+    repeats = np.rint(4 * sizes**-0.3).astype(np.intp).clip(1) if sizes.max() > 1 else 1
+    return Part(part.graph, np.repeat(part.rows, repeats), np.repeat(part.labels, repeats))
 
 
 def _refuse_undefined(

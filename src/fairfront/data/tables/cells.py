@@ -87,6 +87,8 @@ class Cells:
         try:
             with interruptible():
                 yield
+        except duckdb.InterruptException:
+            raise KeyboardInterrupt from None
         except duckdb.OutOfMemoryException:
             raise FairfrontError(f"{self.name} does not fit in this machine's memory; take a sample of it.") from None
 
