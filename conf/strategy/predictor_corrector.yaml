@@ -1,12 +1,14 @@
 defaults: [mgd, _self_]
 _target_: fairfront.strategies.PredictorCorrector
+learning_rate: 0.004
 anneal: false
+met: 0.0
 towards: gaps  # or one objective
 curvature: gauss_newton  # or hessian
 krylov: cg               # or minres
-iterations: 6
-damping: 0.01
-length: 0.5
-stride: 0.08   # null takes every step at `length`
-corrections: 6
+iterations: 5
+damping: 0.002
+length: 1.0
+stride: 0.1    # null takes every step at `length`
+corrections: 4
 corrected: 0.001

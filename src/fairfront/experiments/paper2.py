@@ -49,7 +49,7 @@ class Paper2(Experiment):
             return lab.search(
                 lab.names,
                 start,
-                Walk(name="predictor_corrector", settle=0),
+                Walk(name="predictor_corrector", settle=0, beyond=[]),
                 strategy=replace(strategy, iterations=iterations),
                 steps=self.predictions * (1 + strategy.corrections),
             )

@@ -18,9 +18,12 @@ class Walk(Method):
     """From one start, walk towards every objective at once, and keep each corrected point.
 
     `settle` steps of Algorithm 1 follow the warm start. The paper takes 75 of them, from an untrained model.
+    A walk ends at the kink where its gap closes on training rows, but on other rows the gap is then still open. So
+    the signed gap is followed on along the walk's secant, by each share of its length in `beyond`.
     """
 
     settle: Count
+    beyond: list[float]
     strategies = PredictorCorrector
 
     def search(self, bench: Workbench, plan: Plan) -> Candidates:
@@ -34,5 +37,8 @@ class Walk(Method):
                 points.append(weights.clone())
 
         strategy = replace(plan.strategy, towards=goals)
-        bench.fit(points[0].expand(len(goals), -1), strategy, plan.steps, title="walking", seed=1, observe=keep)
+        start = points[0].expand(len(goals), -1)
+        end = bench.fit(start, strategy, plan.steps, title="walking", seed=1, observe=keep)
+        closing = [goal == ALL_GAPS or bench.objectives[goal].is_gap for goal in goals]
+        points += [torch.lerp(start, end, 1 + share)[closing] for share in self.beyond]
         return Candidates(bench, torch.cat(points))
