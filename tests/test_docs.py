@@ -23,7 +23,9 @@ def test_the_commands_run_and_the_links_resolve(page, cli, reviews, monkeypatch)
         elif language == "python":
             exec(code, {})
         elif language == "sh":
-            for words in filter(None, (shlex.split(line, comments=True) for line in code.replace("\\\n", " ").splitlines())):
+            for words in filter(
+                None, (shlex.split(line, comments=True) for line in code.replace("\\\n", " ").splitlines())
+            ):
                 while "=" in words[0]:
                     monkeypatch.setenv(*words.pop(0).split("=", 1))
                 assert words[0] == "fairfront"

@@ -39,7 +39,7 @@ def origin_path(folder: Folder) -> Path:
 
 
 def run_search(request: Request, data: object = None, progress: Progress = lambda *_: None) -> Run:
-    imports = start_importing("fairfront.api.engine")
+    imports = start_importing("fairfront.api.engine", shared="scipy.sparse")
     request, config, earlier = _resolve(request)
     request = with_config_dir(request)
     settings = typed(SearchSettings, config)

@@ -26,7 +26,10 @@ def tune() -> None:
 
 
 def leave(status: int) -> NoReturn:
-    """Exit without taking torch apart, or waiting for imports. Libraries with processes of their own do need to tidy up."""
+    """Exit without taking torch apart, or waiting for imports.
+
+    Libraries with processes of their own do need to tidy up.
+    """
     if {"joblib", "wandb", "submitit"} & set(sys.modules):
         sys.exit(status)
     sys.stdout.flush()

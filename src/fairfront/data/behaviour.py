@@ -105,7 +105,8 @@ class Behaviour:
             yield "record of unusual ratings", authors.sum(distance - distance.mean()) / np.sqrt(authors.sizes)
         if self.day is not None:
             days = self._reviewer_days
-            span, silence = days.last - days.first, days.last.max() - days.last
+            today = np.quantile(self.day, 0.999, method="higher")  # one mistyped year must not age every reviewer
+            span, silence = days.last - days.first, (today - days.last).clip(0)
             yield "wrote on one day only", span == 0
             yield "wrote within one month only", span < 30
             yield "length of career", np.sqrt(span)

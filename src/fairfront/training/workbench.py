@@ -202,7 +202,10 @@ class Workbench:
 
 
 def _tempered(part: Part) -> Part:
-    """Repeat the reviews of those who wrote few. One reviewer's labels mostly agree, so a prolific one is overfitted."""
+    """Repeat the reviews of those who wrote few.
+
+    One reviewer's labels mostly agree, so a prolific one is overfitted.
+    """
     sizes = np.bincount(part.graph.cluster)[part.clusters]
     repeats = np.rint(4 * sizes**-0.3).astype(np.intp).clip(1) if sizes.max() > 1 else 1
     return Part(part.graph, np.repeat(part.rows, repeats), np.repeat(part.labels, repeats))
