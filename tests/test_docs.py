@@ -4,7 +4,10 @@ import re
 import shlex
 from pathlib import Path
 
+import pandas as pd
 import pytest
+
+from fairfront.data.synthetic import synthetic_reviews
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -12,7 +15,8 @@ BLOCK = re.compile(r"^```(\w+)(?: file=(\S+))?\n(.*?)^```", re.S | re.M)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_commands_run_and_the_links_resolve(page, cli, reviews, monkeypatch):
+def test_the_commands_run_and_the_links_resolve(page, cli, monkeypatch):
+    reviews = pd.DataFrame(synthetic_reviews(20_000))
     reviews.to_csv("reviews.csv", index=False)
     reviews.tail(200).to_csv("new.csv", index=False)
     text = page.read_text()

@@ -105,9 +105,8 @@ def test_a_job_waits_for_its_copy_from_a_killed_sweep_and_keeps_that_result(tmp_
 def test_signals_and_a_full_disk_in_training_stop_the_run_and_fail_no_job(cli):
     command, job = (*SWEEP, "generations=1"), "g01-001"
     assert cli(*command, *faulty({}), "out=alone")[0] == 0
-    with pytest.raises(SystemExit, match="143"):
-        cli(*command, *faulty({job: "SIGTERM"}), "out=run")
-    for fault, expected, message in (("SIGINT", 130, "resume=true"), ("full", 1, "No space left")):
+    stops = (("SIGTERM", 143, "resume=true"), ("SIGINT", 130, "resume=true"), ("full", 1, "No space left"))
+    for fault, expected, message in stops:
         status, printed = cli(*command, *faulty({job: fault}), "out=run", "resume=true")
         assert status == expected
         assert message in printed

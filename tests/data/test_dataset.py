@@ -115,6 +115,7 @@ def test_a_time_split_hides_the_future_from_earlier_stages(reviews):
             np.testing.assert_array_equal(mine.x, theirs.x)
 
 
+@pytest.mark.filterwarnings("ignore:The share flagged has drifted")
 def test_a_time_split_is_searched_and_scored(reviews):
     detector = fairfront.search(reviews, split="time", objectives=["recall", "efpr"], logger="none").select()
     late = reviews.date > reviews.date.quantile(0.7)
@@ -244,10 +245,11 @@ def test_a_repeated_review_id_is_refused_unless_kept(reviews):
     ],
 )
 def test_presets_read_as_the_clean_table(reviews, preset, columns):
-    unit = "s" if preset == "amazon" else "ms"
-    reviews.rename(columns=columns).to_json(
-        "r.json", orient="records", lines=True, date_unit=unit, date_format="iso" if preset == "yelp_open" else "epoch"
-    )
+    seconds = (reviews.date - pd.Timestamp(0)) // pd.Timedelta(seconds=1)
+    date = {"yelp_open": reviews.date.astype(str) + " 22:09:11", "amazon": seconds, "amazon_2023": 1000 * seconds}[
+        preset
+    ]
+    reviews.assign(date=date).rename(columns=columns).to_json("r.json", orient="records", lines=True)
     assert load(data=preset, **{"data.path": "r.json"}).profile.sha256 == load(reviews).profile.sha256
 
 

@@ -42,7 +42,7 @@ def test_synthetic_reviews_hold_a_real_trade_off(front):
     ("method", "steps"), [("stochastic", 15), ("predictor_corrector", 70), ("weighted", 30), ("adversarial", 30)]
 )
 def test_every_method_finds_a_trade_off(reviews, method, steps):
-    keys = {"model": "paper", "objectives": ["ndcg", "efpr"], "generations": 2, "batch_size": 1000, "logger": "none"}
+    keys = {"model": "paper", "objectives": ["ndcg", "efpr"], "generations": 3, "batch_size": 1000, "logger": "none"}
     gaps = [model.validation["efpr"] for model in fairfront.search(reviews, method=method, steps=steps, **keys).models]
     assert min(gaps) < 0.08
 

@@ -59,7 +59,7 @@ def test_training_logs_every_objective_and_the_gradients(cli):
     assert cli("train", *SMALL, *words, "out=run")[0] == 0
     log = events("run/tensorboard")
     for tag in (f"{part}/{name}" for part in ("train", "validation") for name in ALL):
-        assert [event.step for event in log.Scalars(tag)][-3:] == [31, 32, 33]
+        assert [event.step for event in log.Scalars(tag)][-3:] == [61, 62, 63]  # a small table is warm-started twice
     assert sum(log.Scalars(f"weight/{name}")[-1].value for name in optimised) == pytest.approx(1, abs=1e-4)
     assert all(log.Scalars(f"gradient_norm/{name}")[-1].value > 0 for name in optimised)
     assert all(abs(log.Scalars(f"cosine/{a}_{b}")[-1].value) <= 1.0001 for a, b in combinations(optimised, 2))

@@ -28,7 +28,7 @@ def edges(read, tmp_path):
         "from, to\n0, 2\n1, 0\n",
         "source target\n0 2\n1 0\n",
         "# A graph of 3 nodes\n# FromNodeId\tToNodeId\n0\t2\n1\t0\n",
-        gzip.compress(b"0.000000000000000000e+00 2.000000000000000000e+00\n1.0e+00 0.0e+00\n"),
+        gzip.compress(b"0.000000000000000000e+00 2.000000000000000000e+00\n1.0e+00 0.0e+00\n", mtime=0),
         {"a": np.array([0, 1]), "b": np.array([2.0, 0.0])},
     ],
 )

@@ -89,7 +89,7 @@ def test_a_refusal_names_the_key_that_settles_it(read, assert_clean, content, me
         ("Title\n" + CLEAN + "a,b,1,0,9\nc,d,1,0\n", "Line 6 .*more cells"),
         (CLEAN + 'a,"b,1,0\nc,d,1,0\n', "quote"),
         (CLEAN + CLEAN, "header is repeated in row 4"),
-        (gzip.compress(CLEAN.encode() * 50)[:-12], "truncated"),
+        (gzip.compress(CLEAN.encode() * 50, mtime=0)[:-12], "truncated"),
         (CLEAN + "\0" * 4096, "damaged"),
         (b"PK\x03\x04....", "Excel"),
         (b"PAR1\x15\x00 and no more", "Parquet"),
