@@ -53,7 +53,7 @@ def test_mini_batches_estimate_the_full_batch():
     weights = bench.warm_start(50)
     full = bench.values(weights, bench.objectives, "train")
     losses = bench.losses(bench.objectives, 600)
-    sampled = torch.cat([losses.problem(weights, losses.batches.rows(step)).values for step in range(40)]).mean(0)
+    sampled = torch.cat([losses.problem(weights, losses.batches.batch(step)).values for step in range(40)]).mean(0)
     np.testing.assert_allclose(sampled, full[0], atol=0.02)
 
 
@@ -84,7 +84,7 @@ def test_the_captured_step_never_reads_from_the_device(model, batch_size):
     """Tensors on the meta device hold no data, so any read, or any shape that depends on data, raises."""
     bench = replace(engine(model=model, strategy="weighted").bench, device=torch.device("meta"))
     losses = bench.losses(bench.objectives, batch_size)
-    values, jacobian = first_order(losses, bench.network.initial.expand(3, -1).to("meta"), losses.batches.rows(0))
+    values, jacobian = first_order(losses, bench.network.initial.expand(3, -1).to("meta"), losses.batches.batch())
     assert (values.shape, jacobian.shape) == ((3, 6), (3, 6, bench.network.size))
 
 

@@ -4,13 +4,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import numpy as np
-
 from fairfront.api.config import Request
 from fairfront.api.settings import SearchSettings
 from fairfront.data.dataset import Dataset
-from fairfront.data.splits import PARTS
-from fairfront.data.tables import Text, write_table
 from fairfront.errors import InputError
 from fairfront.files import write_arrays
 from fairfront.front.finish import finish
@@ -72,8 +68,6 @@ class Engine:
 
     def run(self, request: Request, folder: Folder, config: dict[str, Any]) -> Summary:
         dataset, plan = self.bench.dataset, self.plan(folder)
-        parts = Text(dataset.split.astype(np.int32), np.array(PARTS, object), np.arange(3, dtype=np.uint64))
-        write_table(folder.path / "split.csv", {"row": np.arange(1, len(dataset.split) + 1), "split": parts})
         with self.logging(folder, None, config):
             if request.command == "sweep":
                 from fairfront.api.sweeping import sweep

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import yaml
 
 from fairfront.api.config import Request
@@ -15,6 +17,8 @@ from fairfront.api.settings import SearchSettings
 from fairfront.background import start_importing
 from fairfront.certificate import Certificate, certify
 from fairfront.data.dataset import Dataset, load_dataset
+from fairfront.data.splits import PARTS
+from fairfront.data.tables import Text, write_table
 from fairfront.errors import InputError
 from fairfront.files import read_json, write_bytes, write_json
 from fairfront.front.run import Folder, Run
@@ -39,7 +43,6 @@ def origin_path(folder: Folder) -> Path:
 
 
 def run_search(request: Request, data: object = None, progress: Progress = lambda *_: None) -> Run:
-    imports = start_importing("fairfront.api.engine", shared="scipy.sparse")
     request, config, earlier = _resolve(request)
     request = with_config_dir(request)
     settings = typed(SearchSettings, config)
@@ -51,13 +54,14 @@ def run_search(request: Request, data: object = None, progress: Progress = lambd
         raise InputError("A launcher applies to `fairfront sweep` and `fairfront train -m`. Use one of those.")
     check_folder(settings.out, reuse=earlier is not None, remedy="resume=true to carry on its run")
     progress("reading", 0, 1)
+    from_reviews = data is None and settings.data.kind == "reviews"
+    imports = start_importing("fairfront.api.engine", shared="numpy" if from_reviews else "scipy.sparse")
     dataset = load_dataset(data, settings.data, settings.groups, settings.split, settings.seed)
     if earlier and earlier.sha256 != dataset.profile.sha256:
         raise InputError(
             f"The run in {settings.out} cannot resume, as its data has changed. "
             "Restore the data, or choose another out=."
         )
-    certificate = certify_for(dataset, settings.objectives, settings.layers)
     imports.join()
     progress("reading", 1, 1)
     from fairfront.api.engine import Engine
@@ -69,13 +73,23 @@ def run_search(request: Request, data: object = None, progress: Progress = lambd
         if not folder.summary.exists():
             write_json(origin_path(folder), Origin(request, config, dataset.profile.sha256))
             write_bytes(folder.config, yaml.safe_dump(config, allow_unicode=True, sort_keys=False).encode())
-            write_json(folder.certificate, certificate)
-            write_json(folder.summary, engine.run(request, folder, config))
+            # The warm start keeps one core busy, which leaves another for these.
+            with ThreadPoolExecutor(1) as pool:
+                aside = pool.submit(_write_aside, folder, dataset, settings)
+                summary = engine.run(request, folder, config)
+                aside.result()
+            write_json(folder.summary, summary)
         return _complete(Run(folder.path))
 
 
 def certify_for(dataset: Dataset, objectives: list[str], layers: int) -> Certificate:
     return certify(dataset, [gap for gap in GAPS if gap in objectives], layers)
+
+
+def _write_aside(folder: Folder, dataset: Dataset, settings: SearchSettings) -> None:
+    parts = Text(dataset.split.astype(np.int32), np.array(PARTS, object), np.arange(3, dtype=np.uint64))
+    write_table(folder.path / "split.csv", {"row": np.arange(1, len(dataset.split) + 1), "split": parts})
+    write_json(folder.certificate, certify_for(dataset, settings.objectives, settings.layers))
 
 
 def _complete(run: Run) -> Run:

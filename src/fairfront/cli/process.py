@@ -2,11 +2,11 @@
 
 import ctypes
 import gc
-import importlib
 import os
 import sys
-from types import ModuleType
-from typing import Any, NoReturn
+from typing import NoReturn
+
+from fairfront.cli.deferred import defer_imports
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # glibc's names
 
@@ -22,7 +22,7 @@ def tune() -> None:
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
         mallopt(_M_MMAP_THRESHOLD, 2**25)
         mallopt(_M_TRIM_THRESHOLD, 2**28)
-    sys.modules.setdefault("torchmetrics", _Deferred("torchmetrics"))
+    defer_imports()
 
 
 def leave(status: int) -> NoReturn:
@@ -35,29 +35,3 @@ def leave(status: int) -> NoReturn:
     sys.stdout.flush()
     sys.stderr.flush()
     os._exit(status)
-
-
-class _Deferred(ModuleType):
-    """Lightning imports torchmetrics, with SciPy's signal tools and matplotlib, to name two classes that fairfront
-    never uses. This answers Lightning's questions, and loads the real package for anyone else's.
-    """
-
-    _UNUSED = type("Unused", (), {})
-
-    def __getattr__(self, name: str) -> Any:
-        asker = sys._getframe(1).f_globals.get("__name__", "")
-        if asker.startswith(("pytorch_lightning", "lightning_")) and name in (
-            "Metric",
-            "MetricCollection",
-            "__version__",
-        ):
-            return (
-                importlib.import_module("importlib.metadata").version("torchmetrics")
-                if name == "__version__"
-                else self._UNUSED
-            )
-        if name.startswith("__") and not (name == "__path__" and asker == "importlib._bootstrap"):
-            raise AttributeError(name)
-        if sys.modules.get("torchmetrics") is self:
-            del sys.modules["torchmetrics"]
-        return getattr(importlib.import_module("torchmetrics"), name)

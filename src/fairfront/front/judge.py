@@ -17,6 +17,7 @@ from fairfront.front.run import Entry, Grounds
 from fairfront.measures import RATES, Figures, Sample, summarise, tally, threshold_at
 from fairfront.measures.bounds import Evidence, gather_evidence
 from fairfront.measures.figures import defined
+from fairfront.training.trainer import threads
 from fairfront.training.workbench import Workbench
 
 TRAINING_ROWS = 60_000  # enough to put models in order
@@ -91,11 +92,9 @@ class Judge:
         return self._parts[name]
 
     def _each(self, weights: Tensor, part: str, measure: Callable[[int, np.ndarray], T]) -> list[T]:
-        """Score a few models at a time, then measure them side by side, as NumPy's sorts release the interpreter."""
-        results: list[T] = []
-        turn = max(2, 2**23 // max(len(self._part(part)[0].rows), 1))
-        with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
-            for start in range(0, len(weights), turn):
-                scores = [self.scores(member, part) for member in weights[start : start + turn]]
-                results += pool.map(measure, range(start, start + turn), scores)
-        return results
+        """Score and measure models side by side, as torch and NumPy's sorts release the interpreter."""
+        graph = self._part(part)[0].graph
+        # A model that computes the whole graph needs all the cores, and much memory, for each member.
+        workers = min(8, os.cpu_count() or 1, len(weights)) if self._bench.reader(graph).local else 1
+        with threads(1 if workers > 1 else None), ThreadPoolExecutor(workers) as pool:
+            return list(pool.map(lambda i: measure(i, self.scores(weights[i], part)), range(len(weights))))

@@ -29,8 +29,8 @@ def gather_evidence(sample: Sample, scores: np.ndarray, tallies: Mapping[str, Ta
     for name in RATES:
         slope = np.nan_to_num(more[name].value - fewer[name].value) / moved
         # Agresti and Coull's variance is a floor, as no flags among a few reviews do not prove a rate of 0.
-        count = tallies[name].denominator.sum(0) + 4
-        rate = (tallies[name].numerator.sum(0) + 2) / count
+        hits, count = tallies[name].totals
+        rate, count = (hits + 2) / (count + 4), count + 4
         short = (rate * (1 - rate) / count - np.diag(covariances[name])).clip(0)
         covariances[name] += spent * np.outer(slope, slope) + np.diag(short)
     return Evidence({name: tallies[name].value for name in covariances}, covariances)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -42,9 +43,14 @@ class Tally:
     numerator: np.ndarray  # (blocks, groups + 1)
     denominator: np.ndarray
 
+    @cached_property
+    def totals(self) -> tuple[np.ndarray, np.ndarray]:
+        """The numerator and denominator over all blocks. einsum sums narrow columns several times faster than sum."""
+        return np.einsum("bg->g", self.numerator), np.einsum("bg->g", self.denominator)
+
     @property
     def value(self) -> np.ndarray:
-        return _ratio(self.numerator.sum(0), self.denominator.sum(0))
+        return _ratio(*self.totals)
 
     def resampled(self, weights: np.ndarray) -> np.ndarray:
         """(resamples, groups + 1), given how often each resample draws each block."""
@@ -52,7 +58,7 @@ class Tally:
 
     def covariance(self) -> np.ndarray:
         """(groups + 1, groups + 1), clustered by block."""
-        influence = _ratio(self.numerator - self.value * self.denominator, self.denominator.sum(0))
+        influence = _ratio(self.numerator - self.value * self.denominator, self.totals[1])
         return np.einsum("bi,bj->ij", influence, influence) * len(influence) / max(len(influence) - 1, 1)
 
 

@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 import numpy as np
 import torch
+from scipy.optimize import nnls
 from torch import Tensor
 
 from fairfront.errors import FairfrontError
@@ -15,9 +16,6 @@ class MinNorm:
     """Minimises w' G w over the simplex. G is scaled to unit trace, as solvers go wrong on small inputs in silence."""
 
     def __init__(self, size: int, solver: Literal["cvxpylayers", "scipy"]) -> None:
-        from scipy.optimize import nnls
-
-        self._nnls = nnls
         self._layer = _layer(size) if solver == "cvxpylayers" and size > 1 else None
 
     def __call__(self, gram: Tensor) -> Tensor:
@@ -43,7 +41,7 @@ class MinNorm:
     def _exact(self, root: np.ndarray) -> Tensor:
         """With R'R = G, non-negative least squares of [R; 1'] u against (0, ..., 0, 1) gives the weights, scaled."""
         size = len(root)
-        u, _ = self._nnls(np.vstack([root, np.ones(size)]), np.eye(size + 1)[-1], maxiter=100 * size)
+        u, _ = nnls(np.vstack([root, np.ones(size)]), np.eye(size + 1)[-1], maxiter=100 * size)
         return torch.from_numpy(u / u.sum())
 
 

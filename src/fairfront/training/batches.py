@@ -1,7 +1,9 @@
 """Full batches and mini-batches of one part."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -14,6 +16,13 @@ from fairfront.models import Inputs, Reader
 from fairfront.objectives import Cells
 
 FINE_GRID, COARSE_GRID = 1024, 256
+_AHEAD = 8
+
+
+class Batch(NamedTuple):
+    step: int
+    rows: Tensor | None  # None for the full batch
+    inputs: list[Inputs]
 
 
 class Batches:
@@ -45,14 +54,11 @@ class Batches:
             bins=COARSE_GRID if self.sampled else FINE_GRID,
         )
 
-    def rows(self, step: int) -> Tensor | None:
-        """The rows of a step's batch, or None for the full batch."""
+    def batch(self, step: int = 0) -> Batch:
         if not self.sampled:
-            return None
-        return self.reader.tensor(self._pool[self._start + (self._place + step * self._quota) % self._count])
-
-    def inputs(self, rows: Tensor | None) -> list[Inputs]:
-        return self._whole if rows is None else [self.reader.take(rows)]
+            return Batch(step, None, self._whole)
+        rows = self.reader.tensor(self._pool[self._start + (self._place + step * self._quota) % self._count])
+        return Batch(step, rows, [self.reader.take(rows)])
 
     @cached_property
     def _whole(self) -> list[Inputs]:
@@ -60,14 +66,23 @@ class Batches:
 
 
 class Steps(LightningDataModule):
-    """Feeds the Trainer step numbers. A batch is a function of its step, and is gathered on the device."""
+    """Feeds the Trainer a batch for each step. With `ahead`, a spare thread gathers the next few meanwhile."""
 
-    def __init__(self, steps: int) -> None:
+    def __init__(self, batches: Batches, steps: int, *, ahead: bool) -> None:
         super().__init__()
-        self.steps = steps
+        self._batches, self._steps, self._ahead = batches, steps, ahead
 
-    def train_dataloader(self) -> Iterator[int]:
-        return iter(range(self.steps))
+    def train_dataloader(self) -> Iterator[Batch]:
+        if not self._ahead:
+            yield from map(self._batches.batch, range(self._steps))
+            return
+        with ThreadPoolExecutor(1) as pool:
+            ready: list[Batch] = []
+            for start in range(0, self._steps, _AHEAD):
+                coming = pool.submit(list, map(self._batches.batch, range(start, min(start + _AHEAD, self._steps))))
+                yield from ready
+                ready = coming.result()
+            yield from ready
 
-    def transfer_batch_to_device(self, batch: int, device: torch.device, dataloader_idx: int) -> int:
-        return batch
+    def transfer_batch_to_device(self, batch: Batch, device: torch.device, dataloader_idx: int) -> Batch:
+        return batch  # it was gathered there

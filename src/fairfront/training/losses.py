@@ -9,7 +9,7 @@ from torch.nn.functional import pad
 from fairfront.models import Inputs, Network
 from fairfront.objectives import Objective, Pairwise, Scored
 from fairfront.strategies import Evaluation, Problem
-from fairfront.training.batches import Batches
+from fairfront.training.batches import Batch, Batches
 
 
 class Losses:
@@ -23,12 +23,13 @@ class Losses:
     def extend(self, weights: Tensor) -> Tensor:
         """Append the objectives' own first weights to the network's."""
         if any(type(o).parameter_count is not Objective.parameter_count for o in self.objectives.values()):
-            hidden = self.network(weights[:1], self.batches.inputs(self.batches.rows(0)))[1][0].shape[2]
+            hidden = self.network(weights[:1], self.batches.batch().inputs)[1][0].shape[2]
             self._own = [o.parameter_count(hidden, len(self.batches.cells.counts)) for o in self.objectives.values()]
         return pad(weights, (0, sum(self._own)))
 
-    def problem(self, weights: Tensor, rows: Tensor | None, step: int = 0) -> Problem:
-        inputs = self.batches.inputs(rows)
+    def problem(self, weights: Tensor, batch: Batch | None = None) -> Problem:
+        """On a batch; by default the first, which serves as a fixed sample."""
+        step, _, inputs = batch or self.batches.batch()
         return Problem(
             tuple(self.objectives), lambda w: self._evaluate(w, inputs), weights, self._gaps, step, self.batches.sampled
         )

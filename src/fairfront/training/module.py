@@ -7,6 +7,7 @@ from pytorch_lightning import LightningModule
 from torch import Tensor
 
 from fairfront.strategies import MultiGradient, Problem, Step
+from fairfront.training.batches import Batch
 from fairfront.training.capture import Captured
 from fairfront.training.losses import Losses
 
@@ -32,16 +33,15 @@ class Learner(LightningModule):
         kind = torch.optim.AdamW if self.strategy.optimizer == "adam" else torch.optim.SGD
         return kind([self.weights], self.strategy.learning_rate, weight_decay=self.strategy.weight_decay, fused=True)
 
-    def training_step(self, number: int) -> None:
-        rows = self.losses.batches.rows(number)
-        problem = self.losses.problem(self.weights.detach().clone(), rows, number)
+    def training_step(self, batch: Batch) -> None:
+        problem = self.losses.problem(self.weights.detach().clone(), batch)
         if self._captured:
-            self._captured.fill(problem, rows)
+            self._captured.fill(problem, batch)
         step = self.strategy.step(problem)
         # Only a strategy that asks for every gradient gains from having them all replayed.
         if self._capture and not self._captured and "unchecked_jacobian" in vars(problem):
-            self._captured = Captured(self.losses, self.weights, rows)
-        self._apply_step(step, number)
+            self._captured = Captured(self.losses, self.weights, batch)
+        self._apply_step(step, batch.step)
         if self.strategy.tolerance:
             residual = step.direction.square().sum(1) if step.residual is None else step.residual
             self._stopped |= residual < self.strategy.tolerance

@@ -14,6 +14,8 @@ from fairfront.errors import InputError
 from fairfront.training.batches import Steps
 from fairfront.training.module import Learner
 
+_SMALL_STEP = 2048  # rows times models
+
 
 def choose_device(accelerator: str) -> torch.device:
     if accelerator == "gpu" and not torch.cuda.is_available():
@@ -23,7 +25,10 @@ def choose_device(accelerator: str) -> torch.device:
 
 def run(learner: Learner) -> None:
     interrupt = signal.getsignal(signal.SIGINT)
-    with _quiet():
+    batches = learner.losses.batches
+    # A small step gains nothing from more threads, and on a busy machine waiting for them slows it tenfold.
+    small = batches.reader.static and len(batches.cells.cell) * len(learner.weights) <= _SMALL_STEP
+    with _quiet(), threads(1 if small else None):
         trainer = Trainer(
             accelerator=learner.weights.device.type,
             devices=1,
@@ -33,11 +38,22 @@ def run(learner: Learner) -> None:
             plugins=[LightningEnvironment()],
         )
         try:
-            trainer.fit(learner, datamodule=Steps(learner.steps))
+            trainer.fit(learner, datamodule=Steps(batches, learner.steps, ahead=small and learner.weights.is_cpu))
         except SystemExit:
             # Lightning exits with status 0 on SIGTERM, and on Ctrl-C leaves SIGINT ignored.
             signal.signal(signal.SIGINT, interrupt)
             raise (SystemExit(128 + signal.SIGTERM) if trainer.received_sigterm else KeyboardInterrupt()) from None
+
+
+@contextmanager
+def threads(count: int | None) -> Iterator[None]:
+    """Set the number of torch's threads for a while, or with None leave it."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(count or before)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 @contextmanager

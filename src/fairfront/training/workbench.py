@@ -146,13 +146,12 @@ class Workbench:
     ) -> np.ndarray:
         """(P, objectives): the surrogates on a part, or on a fixed sample of it."""
         losses = self.losses(objectives, size, part)
-        rows = losses.batches.rows(0)
         with torch.no_grad():
-            return torch.cat([losses.problem(some, rows).values for some in self.in_turns(weights, size)]).cpu().numpy()
+            return torch.cat([losses.problem(some).values for some in self.in_turns(weights, size)]).cpu().numpy()
 
     def stationarity(self, weights: Tensor) -> list[float]:
         losses = self.losses(self.objectives, PROBE)
-        problems = (losses.problem(some, losses.batches.rows(0)) for some in self.in_turns(weights, PROBE))
+        problems = (losses.problem(some) for some in self.in_turns(weights, PROBE))
         return [value for problem in problems for value in stationarity(problem).tolist()]
 
     def in_turns(self, weights: Tensor, size: int | None) -> tuple[Tensor, ...]:
@@ -196,7 +195,7 @@ class Workbench:
         metrics = step_metrics(problem, step)
         with torch.no_grad():
             for part, losses in probes.items():
-                values = losses.problem(weights, losses.batches.rows(0)).values.mean(0).tolist()
+                values = losses.problem(weights).values.mean(0).tolist()
                 metrics |= {f"{part}/{name}": value for name, value in zip(losses.objectives, values, strict=True)}
         self.dashboard.log(metrics, self.logged + self.meter.steps)
 
