@@ -9,7 +9,6 @@ from fairfront.cli.terminal import figure, say, table
 from fairfront.data.dataset import Profile
 from fairfront.detector import Description
 from fairfront.files import read_json
-from fairfront.front.comparison import compare
 from fairfront.front.findings import CLOSED, MEANINGS, levelled_down, prices, suggested_limit
 from fairfront.front.run import Entry, Run
 from fairfront.front.selection import best
@@ -171,6 +170,8 @@ def show_audit(audit: Audit) -> None:
 
 
 def show_comparison(runs: list[Run]) -> None:
+    from fairfront.front.comparison import compare
+
     comparison = compare(runs)
     rows = [
         [
