@@ -1,16 +1,15 @@
 """Every method by test hypervolume against optimisation time."""
 
-import time
 from dataclasses import dataclass
+from pathlib import Path
 
-import pandas as pd
 import torch
 from matplotlib.figure import Figure
 
 import fairfront
-from benchmarks.harness import ROOT, SEEDS, YELP, Lab, Referee, Rows
-from benchmarks.peers.mgda import descend
-from benchmarks.peers.stock import StockGnn
+from benchmarks.harness import ROOT, SEEDS, YELP, Lab, Rows, engine
+from benchmarks.peers.mgda import Mgda
+from fairfront.front.judge import Judge
 from fairfront.front.pareto import costs, efficient, hypervolume
 
 # SciPy's QP is the faster, and the methods that solve the most QPs gain the most from it.
@@ -48,7 +47,7 @@ def run(lab: Lab) -> dict[str, Rows]:
                 for method, more in runs
             ]
             results[name, gap] = [Point(method, s.seconds, s.hypervolume["test"] or 0) for method, s in summaries]
-        results[name, "efpr"].append(_torchjd(pd.read_csv(lab.table(name, SEEDS[0]))))
+        results[name, "efpr"].append(_torchjd(lab.table(name, SEEDS[0])))
     _draw({name: results[name, "efpr"] for name in YELP})
     tables: dict[str, Rows] = {"methods": [], "continuation": [], "overtaking": []}
     for (name, gap), points in results.items():
@@ -78,17 +77,18 @@ def run(lab: Lab) -> dict[str, Rows]:
     return tables
 
 
-def _torchjd(table: pd.DataFrame) -> Point:
-    torch.manual_seed(SEEDS[0])
-    model = StockGnn(table)
-    referee, start = Referee(table, model.newcomer), time.perf_counter()
-    judged = [referee(scores) for scores in descend(model, ("ndcg", "efpr"), warm_start=40, steps=20)]
-    kept = efficient(costs([model["validation"] for model in judged], ["ndcg", "efpr"]))
-    return Point(
-        "TorchJD MGDA",
-        time.perf_counter() - start,
-        hypervolume([judged[i]["test"] for i in kept], ["ndcg", "efpr"]) or 0,
-    )
+def _torchjd(table: Path) -> Point:
+    """One descent, with every fourth step's model as a candidate."""
+    names = ["ndcg", "efpr"]
+    bench = engine("train", table, model="paper", objectives=names, strategy="weighted", seed=SEEDS[0]).bench
+    bench.meter.reset()
+    visited = [bench.warm_start(None)]
+    bench.fit(visited[0], Mgda(), 240, observe=lambda _, __, weights: visited.append(weights.clone()))
+    judge, weights = Judge(bench), torch.cat(visited[::4])
+    entries = judge.validate([""] * len(weights), weights)
+    kept, seconds = efficient(costs([entry.validation for entry in entries], names)), bench.meter.seconds
+    tested = judge.test([entries[i] for i in kept], weights[kept])
+    return Point("TorchJD MGDA", seconds, hypervolume([entry.test for entry in tested], names) or 0)
 
 
 def _draw(results: dict[str, list[Point]]) -> None:

@@ -1,1 +1,1 @@
-"""What people would use instead. These share no code with fairfront."""
+"""What people would use instead."""

@@ -19,7 +19,7 @@ class StockGnn(torch.nn.Module):
     def __init__(self, table: pd.DataFrame, device: str = "cpu") -> None:
         super().__init__()
         f = behaviour(table)
-        self.count, self.newcomer = len(table), f.newcomer
+        self.count = len(table)
         self.x = torch.cat([pad(torch.tensor(m), (0, 12 - m.shape[1])) for m in f[:3]]).to(device)
         hubs = self.count + np.concatenate([f.author_of, len(f.reviewer) + f.product_of])
         edges = torch.tensor(np.stack([np.tile(np.arange(self.count), 2), hubs]), device=device)
@@ -34,7 +34,7 @@ class StockGnn(torch.nn.Module):
             hidden = silu(layer(hidden, self.adjacency))
         return self.layers[2](hidden)[: self.count, 0]
 
-    def losses(self, names: tuple[str, ...] = ("ndcg", "di", "efpr", "efnr", "xndcg")) -> list[Tensor]:
+    def losses(self) -> list[Tensor]:
         logits = self()
         probability = logits.sigmoid()
 
@@ -47,14 +47,8 @@ class StockGnn(torch.nn.Module):
             regulars, newcomers = (probability[torch.cat(group[labels])].mean() for group in self.cells)
             return (regulars - newcomers).abs()
 
-        known = {
-            "ndcg": lambda: pairwise(self.cells),
-            "di": lambda: rate_gap(slice(2)),
-            "efpr": lambda: rate_gap(slice(1)),
-            "efnr": lambda: rate_gap(slice(1, 2)),
-            "xndcg": lambda: (pairwise(self.cells[:1]) - pairwise(self.cells[1:])).abs(),
-        }
-        return [known[name]() for name in names]
+        gaps = [rate_gap(labels) for labels in (slice(2), slice(1), slice(1, 2))]
+        return [pairwise(self.cells), *gaps, (pairwise(self.cells[:1]) - pairwise(self.cells[1:])).abs()]
 
     def gradients(self) -> float:
         """The five gradients of one step, with no QP. Reading the last one waits for a GPU."""

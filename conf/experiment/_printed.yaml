@@ -4,6 +4,8 @@ defaults:
   - override /model: paper
   - override /method: stochastic
   - override /logger: none
+model:
+  parameters: 1234  # as in Wang, Carr and Xie
 surrogate: paper
 warm_start: 0
 method:

@@ -1,7 +1,7 @@
 _target_: fairfront.models.Gnn
 layers: 2
 hidden: null      # null is the width that comes nearest to `parameters`
-parameters: 1234  # as in Wang, Carr and Xie
+parameters: 1200  # on reviews that is a width of 16, which suits the processor's vectors
 learning_rate: 0.02
 decay: 10000
 batch_size: 1024

@@ -6,9 +6,9 @@ met: 0.0
 towards: gaps  # or one objective
 curvature: gauss_newton  # or hessian
 krylov: cg               # or minres
-iterations: 5
+iterations: 4
 damping: 0.002
 length: 1.0
-stride: 0.1    # null takes every step at `length`
+stride: 0.12   # null takes every step at `length`
 corrections: 4
 corrected: 0.001

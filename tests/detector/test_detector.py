@@ -67,6 +67,17 @@ def test_history_shapes_scores_and_is_never_counted_twice(detector, reviews, sco
         assert result.group.tolist() == scored.group[recent].tolist()
 
 
+def test_review_ids_that_restart_in_each_file_hide_no_history(detector, reviews, scored):
+    new, earlier = (part.assign(review_id=range(len(part))) for part in (reviews[:500], reviews[500:]))
+    np.testing.assert_allclose(detector.score(new, history=earlier).score, scored.score[:500], atol=1e-5)
+
+
+@pytest.mark.parametrize(("rating", "warning"), [(np.nan, "1 empty cells in rating"), (10, "1 ratings lie outside")])
+def test_values_that_training_never_saw_are_reported(detector, reviews, rating, warning):
+    with pytest.warns(UserWarning, match=warning):
+        detector.score(reviews.assign(rating=reviews.rating.mask(reviews.index == 3, rating)))
+
+
 def test_a_table_without_its_history_is_refused_unless_there_is_none(detector, reviews):
     day = reviews.drop_duplicates("user_id").assign(date=reviews.date.max(), product_id=10**6, rating=1)
     with pytest.raises(InputError, match="history=none"):

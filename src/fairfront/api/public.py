@@ -44,8 +44,8 @@ class Detector:
         `history` holds earlier reviews, or is "none" if there are none.
         """
         scores = commands.score(self._detector, _settings(ScoreSettings, "score", keys), reviews, history)
-        if scores.drift:
-            warnings.warn(scores.drift, stacklevel=2)
+        for warning in scores.warnings:
+            warnings.warn(warning, stacklevel=2)
         return as_frame(scores.columns, reviews)
 
     def __repr__(self) -> str:

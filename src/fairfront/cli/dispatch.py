@@ -71,8 +71,8 @@ def _score(request: Request) -> None:
         f"Model {d.id} flagged {scores.flagged:,} of {scores.rows:,} {d.data.unit}s "
         f"({scores.flagged / scores.rows:.1%}), at threshold {d.threshold:.4f}."
     )
-    if scores.drift:
-        say(scores.drift, "yellow")
+    for warning in scores.warnings:
+        say(warning, "yellow")
     say(f"Scores: {settings.out}")
 
 

@@ -22,6 +22,7 @@ class Unscored:
     rows: np.ndarray  # the graph's row for each input row, in input order
     ids: dict[str, Text]  # by the input's column names
     group: Text
+    notes: list[str]
 
 
 def load_for_scoring(recipe: Recipe, data: object, history: object, options: DataOptions) -> Unscored:
@@ -51,7 +52,7 @@ def load_for_scoring(recipe: Recipe, data: object, history: object, options: Dat
         codes, names = rule.assign(new)
     graph = recipe.graph(records, recode(group, names, recipe.groups) if rule.aware else np.zeros_like(group))
     named = Text(codes.astype(np.int32), np.array(names, object), np.arange(len(names), dtype=np.uint64))
-    return Unscored(graph, rows, {columns[role]: ids for role, ids in new.ids.items()}, named)
+    return Unscored(graph, rows, {columns[role]: ids for role, ids in new.ids.items()}, named, _surprises(new, recipe))
 
 
 def _read(recipe: Recipe, source: Source, options: DataOptions) -> tuple[Records, dict[str, str]]:
@@ -80,12 +81,29 @@ def _refuse_missing_history(new: Records, recipe: Recipe) -> None:
         )
 
 
+def _surprises(new: Records, recipe: Recipe) -> list[str]:
+    """Values of a kind that training never saw."""
+    notes = [
+        f"{count:,} empty cells in {name} count as a typical value; it had none in training."
+        for name, column in (new.values | new.features).items()
+        if isinstance(column, np.ndarray) and name not in recipe.gaps and (count := int(np.isnan(column).sum()))
+    ]
+    if "rating" in recipe.ranges:
+        least, _, greatest = recipe.ranges["rating"]
+        if count := int(((new.values["rating"] < least) | (new.values["rating"] > greatest)).sum()):
+            notes.append(
+                f"{count:,} ratings lie outside training's {least:g} to {greatest:g}, and count as its nearer end."
+            )
+    return notes
+
+
 def _not_among(earlier: Records, new: Records) -> np.ndarray:
     """The rows of the history that are not also being scored, so that no review counts twice."""
     ids = [r.ids.get("review_id") for r in (earlier, new)]
     by_id = all(column is not None and (column.codes >= 0).all() for column in ids)
+    # Ids alone would not do: two exports may each number their rows from 1.
     old, fresh = (
-        mix([r.ids["review_id"]] if by_id else [r.ids["user_id"], r.ids["product_id"], *r.values.values()], r.rows)
+        mix([r.ids["user_id"], r.ids["product_id"], *([r.ids["review_id"]] if by_id else r.values.values())], r.rows)
         for r in (earlier, new)
     )
     # Identical rows cancel one for one.

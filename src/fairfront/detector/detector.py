@@ -45,7 +45,7 @@ class Scores:
     columns: dict[str, Text | np.ndarray]
     flagged: int
     rows: int
-    drift: str | None
+    warnings: list[str]
 
 
 @dataclass(frozen=True)
@@ -102,15 +102,15 @@ class Detector:
         }
         if explain:
             columns["reasons"] = scorer.reasons(unscored.rows, flags)
-        return Scores(columns, int(flags.sum()), len(flags), self._drift(flags))
+        return Scores(columns, int(flags.sum()), len(flags), [*unscored.notes, *self._drift(flags)])
 
-    def _drift(self, flags: np.ndarray) -> str | None:
+    def _drift(self, flags: np.ndarray) -> list[str]:
         budget, share = self.description.budget, float(flags.mean())
         if budget / DRIFT <= share <= budget * DRIFT or abs(share - budget) < 4 * math.sqrt(
             budget * (1 - budget) / len(flags)
         ):
-            return None
-        return (
+            return []
+        return [
             f"The share flagged has drifted: {share:.1%} here, against {budget:.1%} in training. "
             "Check that the history is complete; if it is, audit the detector on fresh labels or search again."
-        )
+        ]

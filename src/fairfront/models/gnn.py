@@ -94,7 +94,7 @@ class _Neighbourhoods(Reader):
 
     def runs(self, rows: np.ndarray) -> Iterator[Inputs]:
         # Deeper neighbourhoods overlap so much that runs would repeat each other's work.
-        return map(self._exact, self.divide(rows, 16384) if self.local else [rows])
+        return map(self._exact, self.divide(rows, 32768) if self.local else [rows])
 
     def _exact(self, rows: np.ndarray) -> Inputs:
         """Each node that the rows depend on, once."""
