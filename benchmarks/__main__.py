@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks.harness import ROOT, Lab, Rows
 
-SECTIONS = ("quality", "step", "methods", "selection", "audit", "graphs", "commands", "scale")
+SECTIONS = ("quality", "step", "methods", "defaults", "selection", "audit", "graphs", "commands", "scale")
 PAGE = ROOT / "docs/results.md"
 
 
