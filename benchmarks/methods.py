@@ -95,7 +95,7 @@ def _draw(results: dict[str, list[Point]]) -> None:
     figure = Figure(figsize=(11, 3.6), layout="constrained")
     for axes, (name, points) in zip(figure.subplots(1, len(results)), results.items(), strict=True):
         for method, marker in zip(("default", *PAPERS, "TorchJD MGDA"), "osD^vx", strict=True):
-            mine = [point for point in points if point.method == method]
+            mine = sorted((point for point in points if point.method == method), key=lambda point: point.seconds)
             axes.plot(
                 [p.seconds for p in mine],
                 [p.volume for p in mine],
@@ -104,6 +104,8 @@ def _draw(results: dict[str, list[Point]]) -> None:
                 linestyle="-" if len(mine) > 1 else "",
             )
         axes.set(title=name, xscale="log", xlabel="seconds of optimisation")
+        axes.set_xticks([0.5, 1, 3, 10, 30, 60], ["0.5", "1", "3", "10", "30", "60"])
+        axes.minorticks_off()
         axes.spines[["top", "right"]].set_visible(False)
     figure.axes[0].set_ylabel("test hypervolume, ndcg and efpr")
     figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=6, frameon=False)

@@ -160,7 +160,7 @@ def show_audit(audit: Audit) -> None:
     if len(groups) > 4:
         say(f"The other {len(groups) - 4} groups are in audit.json.", "dim")
     if audit.budgets:
-        names = ("budget", "recall", "precision", "di", "efpr", "efnr")
+        names = ("budget", "flag_rate", "recall", "precision", "di", "efpr", "efnr")
         table(
             "How the gaps move with the budget",
             names,

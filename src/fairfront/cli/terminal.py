@@ -14,7 +14,8 @@ from fairfront.cli import printable
 
 
 def say(line: str = "", style: str = "") -> None:
-    Console(highlight=False).print(_text(line, style), soft_wrap=True)
+    """Prose wraps between words on a terminal. A bold line may be a command to copy, so it is never broken."""
+    Console(highlight=False).print(_text(line, style), soft_wrap=style == "bold" or not sys.stdout.isatty())
 
 
 def table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]], text: int = 1) -> None:
