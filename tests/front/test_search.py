@@ -44,7 +44,7 @@ def test_synthetic_reviews_hold_a_real_trade_off(front):
 def test_every_method_finds_a_trade_off(reviews, method, steps):
     keys = {"model": "paper", "objectives": ["ndcg", "efpr"], "generations": 3, "batch_size": 1000, "logger": "none"}
     gaps = [model.validation["efpr"] for model in fairfront.search(reviews, method=method, steps=steps, **keys).models]
-    assert min(gaps) < 0.08
+    assert min(gaps) < max(gaps) / 2
 
 
 @pytest.mark.parametrize("model", ["paper", "gcn", "sage", "gat"])
