@@ -81,7 +81,7 @@ class Request:
             OmegaConf.set_struct(config, False)
             del config["hydra"]
             for key, value in self.values.items():
-                OmegaConf.update(config, key, _literal(value))
+                OmegaConf.update(config, key, literal(value))
             resolved = OmegaConf.to_container(config, resolve=True)
         except MissingConfigException as error:
             group, _, option = str(error.missing_cfg_file).rpartition("/")
@@ -118,8 +118,8 @@ def _plain(value: Any) -> Any:
     return os.fspath(value) if isinstance(value, os.PathLike) else value.tolist() if hasattr(value, "tolist") else value
 
 
-def _literal(value: Any) -> Any:
+def literal(value: Any) -> Any:
     """Escape OmegaConf's interpolation."""
     if isinstance(value, list):
-        return [_literal(item) for item in value]
+        return [literal(item) for item in value]
     return re.sub(r"(\\*)\$\{", r"\1\1\\${", value) if isinstance(value, str) else value

@@ -24,7 +24,7 @@ from hydra.types import HydraContext, RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from fairfront.api.config import Request
+from fairfront.api.config import Request, literal
 from fairfront.api.outputs import in_turn
 from fairfront.errors import InputError
 from fairfront.files import write_json
@@ -117,7 +117,7 @@ def with_config_dir(request: Request) -> Request:
 
 def _overrides(request: Request, folder: Path) -> list[str]:
     """Only Hydra's own keys. A job gets the others from its task, so no value is parsed twice."""
-    place = QuotedString(re.sub(r"(\\*)\$\{", r"\1\1\\${", str(folder.absolute())), Quote.single).with_quotes()
+    place = QuotedString(literal(str(folder.absolute())), Quote.single).with_quotes()
     return [*request.hydra, f"hydra.sweep.dir={place}"]
 
 
