@@ -1,3 +1,3 @@
 # What `fairfront train` does.
-_target_: fairfront.front.methods.Single
+_target_: fairfront.methods.Single
 name: train

@@ -2,7 +2,7 @@
 defaults:
   - override /strategy: adversarial
 method:
-  _target_: fairfront.front.methods.AdversarialGrid
+  _target_: fairfront.methods.AdversarialGrid
   name: adversarial
   covariances: [0, 0.5, 1, 2, 3, 5, 10]
   adversaries: [0.001, 0.03, 0.3]

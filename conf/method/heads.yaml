@@ -2,7 +2,7 @@
 defaults:
   - override /strategy: constrained
 method:
-  _target_: fairfront.front.methods.Heads
+  _target_: fairfront.methods.Heads
   name: heads
   directions: 10
   levels: [0.005, 0.01, 0.015, 0.02, 0.025, 0.03, 0.04, 0.05, 0.065, 0.08, 0.1, 0.125, 0.15, 0.2, 0.25]

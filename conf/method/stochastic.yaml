@@ -1,6 +1,6 @@
 # @package _global_
 method:
-  _target_: fairfront.front.methods.Stochastic
+  _target_: fairfront.methods.Stochastic
   name: stochastic
   children: 3
   variance: 0.01

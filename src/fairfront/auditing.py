@@ -11,11 +11,11 @@ from fairfront.data.groups import assign_groups, fit_groups, too_small
 from fairfront.data.options import DataOptions, GroupOptions
 from fairfront.data.reading import find_columns, locate, read_records
 from fairfront.data.records import IDS, Records
-from fairfront.data.tables import open_table
 from fairfront.errors import InputError
 from fairfront.measures import GAPS, RANKINGS, Figures, Sample, Tally, gaps_of, summarise, tally, threshold_at
 from fairfront.measures.figures import defined
 from fairfront.options import Confidence, Count, Share, listed
+from fairfront.tables import open_table
 
 Interval = tuple[float | None, float | None]
 _BUDGETS = (0.25, 0.5, 0.75, 1, 1.5, 2, 3)  # as multiples of the audited one

@@ -8,7 +8,7 @@ import yaml
 
 from fairfront.api import searching
 from fairfront.api.outputs import make_folder
-from fairfront.front.jobs import launch_all
+from fairfront.methods.jobs import launch_all
 
 SMALL = ("data.size=3000", "model=paper", "warm_start=30", "steps=3", "objectives=[ndcg,efpr]", "logger=none")
 # One batch goes to one worker, so only that worker pays for importing torch.

@@ -10,11 +10,11 @@ import fairfront
 from fairfront import InputError
 from fairfront.api.config import Request
 from fairfront.api.settings import CertifySettings
-from fairfront.data.behaviour import Behaviour
 from fairfront.data.dataset import load_dataset
-from fairfront.data.priors import fit_priors
-from fairfront.data.segments import Segments
 from fairfront.data.synthetic import synthetic_reviews
+from fairfront.features.behaviour import Behaviour
+from fairfront.features.priors import fit_priors
+from fairfront.features.segments import Segments
 from fairfront.options import typed
 
 

@@ -8,7 +8,6 @@ from fairfront.api.settings import AuditSettings, CertifySettings, ReportSetting
 from fairfront.auditing import Audit, audit_table
 from fairfront.certificate import Certificate
 from fairfront.data.dataset import Profile, load_dataset
-from fairfront.data.tables import write_table
 from fairfront.detector import Description, Detector, Scores
 from fairfront.errors import InputError
 from fairfront.files import read_arrays, write_json
@@ -17,6 +16,7 @@ from fairfront.front.run import Blueprint, Run
 from fairfront.front.selection import best, choose
 from fairfront.measures import GAPS
 from fairfront.options import listed
+from fairfront.tables import write_table
 
 _OVERWRITE = "overwrite=true"
 

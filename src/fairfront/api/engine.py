@@ -10,9 +10,9 @@ from fairfront.data.dataset import Dataset
 from fairfront.errors import InputError
 from fairfront.files import write_arrays
 from fairfront.front.finish import finish
-from fairfront.front.methods import Method, Plan, Stochastic
 from fairfront.front.run import Folder, Summary
 from fairfront.measures import GAPS
+from fairfront.methods import Method, Plan, Stochastic
 from fairfront.models import Model
 from fairfront.objectives import Objective
 from fairfront.options import build

@@ -28,7 +28,7 @@ from fairfront.api.config import Request, literal
 from fairfront.api.outputs import in_turn
 from fairfront.errors import InputError
 from fairfront.files import write_json
-from fairfront.front.jobs import Launch, is_disk_fault, launch_all
+from fairfront.methods.jobs import Launch, is_disk_fault, launch_all
 
 T = TypeVar("T")
 _RESERVED = re.compile(r"\W*(hydra(?:[./]sweeper|\.sweep|\.run|\.mode|\.job\.chdir)\b[^=]*)")

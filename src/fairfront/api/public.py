@@ -11,12 +11,12 @@ from fairfront.api.searching import run_search
 from fairfront.api.settings import AuditSettings, CertifySettings, ScoreSettings, SelectSettings
 from fairfront.auditing import Audit
 from fairfront.certificate import Certificate
-from fairfront.data.tables import as_frame
 from fairfront.files import read_json
 from fairfront.front.run import Run
 from fairfront.front.selection import Limits
 from fairfront.measures import Figures
 from fairfront.options import typed
+from fairfront.tables import as_frame
 
 T = TypeVar("T")
 

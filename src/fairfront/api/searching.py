@@ -18,12 +18,12 @@ from fairfront.background import start_importing
 from fairfront.certificate import Certificate, certify
 from fairfront.data.dataset import Dataset, load_dataset
 from fairfront.data.splits import PARTS
-from fairfront.data.tables import Text, write_table
 from fairfront.errors import InputError
 from fairfront.files import read_json, write_bytes, write_json
 from fairfront.front.run import Folder, Run
 from fairfront.measures import GAPS
 from fairfront.options import typed
+from fairfront.tables import Text, write_table
 
 Progress = Callable[[str, int, int], None]  # a stage, the work done in it, and its total
 _FREE_ON_RESUME = ("out", "resume", "logger", "trainer")

@@ -13,9 +13,9 @@ from fairfront.data.dataset import Dataset
 from fairfront.files import read_arrays, read_json
 from fairfront.front.finish import Candidates
 from fairfront.front.judge import Judge
-from fairfront.front.methods.base import Plan
-from fairfront.front.methods.stochastic import State, Stochastic, state_path
 from fairfront.front.run import Folder
+from fairfront.methods.base import Plan
+from fairfront.methods.stochastic import State, Stochastic, state_path
 from fairfront.options import typed
 from fairfront.training.workbench import Workbench
 

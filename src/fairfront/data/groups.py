@@ -7,9 +7,9 @@ import numpy as np
 
 from fairfront.data.options import GroupOptions
 from fairfront.data.records import Records
-from fairfront.data.tables import Text
 from fairfront.errors import InputError
 from fairfront.options import listed
+from fairfront.tables import Text
 
 MOST_GROUPS = 64
 FEW = 30  # a rate on this many rows has a standard error of up to 0.09

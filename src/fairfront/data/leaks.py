@@ -3,7 +3,7 @@
 import numpy as np
 
 from fairfront.data.records import Column
-from fairfront.data.tables import Text
+from fairfront.tables import Text
 
 LEAK = 0.98
 _FEWEST = 10  # of each class; with fewer, chance alone can match the labels

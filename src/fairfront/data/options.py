@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from fairfront.data.tables import Reading
 from fairfront.options import Share, Size
+from fairfront.tables import Reading
 
 MOST_SYNTHETIC = 100_000_000
 

@@ -9,9 +9,9 @@ import numpy as np
 from fairfront.data.options import DataOptions
 from fairfront.data.records import IDS, Records, read_features, refuse_repeats
 from fairfront.data.splits import read_split
-from fairfront.data.tables import Table, open_table, read_edges
 from fairfront.errors import InputError
 from fairfront.options import listed
+from fairfront.tables import Table, open_table, read_edges
 
 ROLES = {
     "reviews": ("user_id", "product_id", "review_id", "rating", "date", "label", "split"),

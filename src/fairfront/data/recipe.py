@@ -6,14 +6,14 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from fairfront.data.behaviour import Behaviour, Features
 from fairfront.data.graph import Block, Graph
 from fairfront.data.groups import GroupRule
-from fairfront.data.priors import Priors, fit_priors
 from fairfront.data.records import Records
-from fairfront.data.segments import Segments
-from fairfront.data.tables import Text
 from fairfront.errors import InputError
+from fairfront.features.behaviour import Behaviour, Features
+from fairfront.features.priors import Priors, fit_priors
+from fairfront.features.segments import Segments
+from fairfront.tables import Text
 
 MOST_CATEGORIES = 32
 CLIP = 5.0  # standard deviations

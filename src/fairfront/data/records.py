@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from fairfront.data.tables import Table, Text
 from fairfront.errors import InputError
+from fairfront.tables import Table, Text
 
 Column = Text | np.ndarray
 IDS = ("review_id", "user_id", "product_id", "node_id")

@@ -10,8 +10,8 @@ from fairfront.data.options import DataOptions
 from fairfront.data.reading import ROLES, Source, find_columns, locate, read_records
 from fairfront.data.recipe import Recipe, returning_share
 from fairfront.data.records import Records, mix
-from fairfront.data.tables import Text, open_table
 from fairfront.errors import InputError
+from fairfront.tables import Text, open_table
 
 NO_HISTORY = "none"
 

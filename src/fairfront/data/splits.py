@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from fairfront.data.segments import Segments
-from fairfront.data.tables import Table
 from fairfront.errors import InputError
+from fairfront.features.segments import Segments
+from fairfront.tables import Table
 
 PARTS = ("train", "validation", "test")
 SHARES = (0.5, 0.2, 0.3)

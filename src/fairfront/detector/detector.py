@@ -11,11 +11,11 @@ from fairfront.background import start_importing
 from fairfront.data.dataset import Profile
 from fairfront.data.options import DataOptions
 from fairfront.data.scoring import load_for_scoring
-from fairfront.data.tables import Text
 from fairfront.errors import InputError
 from fairfront.files import atomic, read_arrays, read_json, write_arrays, write_json
 from fairfront.front.run import Blueprint
 from fairfront.measures import Figures
+from fairfront.tables import Text
 
 DRIFT = 1.5  # the factor by which the share flagged must differ from the budget to be worth a warning
 

@@ -5,12 +5,12 @@ import torch
 from torch import Tensor
 
 from fairfront.data.graph import Graph
-from fairfront.data.tables import Text
 from fairfront.errors import InputError
 from fairfront.front.run import Blueprint
 from fairfront.models import Inputs, Model, Network
 from fairfront.models.heads import Head, Trunk, through_trunk
 from fairfront.options import build
+from fairfront.tables import Text
 
 REASONS = 3
 _PATH_STEPS = 8

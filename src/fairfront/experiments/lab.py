@@ -16,11 +16,11 @@ from fairfront.errors import InputError
 from fairfront.experiments.records import Cost, Found, Points
 from fairfront.files import read_json
 from fairfront.front.judge import Judge
-from fairfront.front.methods import Method, Plan, Stochastic
-from fairfront.front.methods.stochastic import State, state_path
 from fairfront.front.pareto import efficient
 from fairfront.front.run import Folder
 from fairfront.measures import Figures
+from fairfront.methods import Method, Plan, Stochastic
+from fairfront.methods.stochastic import State, state_path
 from fairfront.strategies import Mgd, MultiGradient, Problem, Step
 from fairfront.training.module import Observer
 from fairfront.training.workbench import Workbench

@@ -13,8 +13,8 @@ from fairfront.experiments import plots
 from fairfront.experiments.base import Experiment, Result
 from fairfront.experiments.lab import Lab
 from fairfront.experiments.records import Found
-from fairfront.front.methods import Walk
 from fairfront.front.pareto import dominated, hypervolume
+from fairfront.methods import Walk
 from fairfront.options import Count, Size, typed
 from fairfront.strategies import PredictorCorrector
 

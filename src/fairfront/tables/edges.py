@@ -6,13 +6,13 @@ from contextlib import closing
 import numpy as np
 from numpy.typing import NDArray
 
-from fairfront.data.tables.cells import Column, simplified
-from fairfront.data.tables.delimited import RaggedError
-from fairfront.data.tables.numbers import plain_numbers
-from fairfront.data.tables.reading import Reading
-from fairfront.data.tables.table import open_cells
-from fairfront.data.tables.text import Text, read_text
 from fairfront.errors import InputError
+from fairfront.tables.cells import Column, simplified
+from fairfront.tables.delimited import RaggedError
+from fairfront.tables.numbers import plain_numbers
+from fairfront.tables.reading import Reading
+from fairfront.tables.table import open_cells
+from fairfront.tables.text import Text, read_text
 
 _NAME = re.compile(r"#?([a-z]|.*(source|src|target|dst|dest|from|to|node|id|user|head|tail|start|end|row|col).*)")
 

@@ -3,8 +3,8 @@ import gzip
 import numpy as np
 import pytest
 
-from fairfront.data.tables import read_edges
 from fairfront.errors import InputError
+from fairfront.tables import read_edges
 
 BIG = ["1200000000000000001", "1200000000000000000", "7"]
 

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from fairfront.front.finish import Candidates
-from fairfront.front.methods.base import Method, Plan
+from fairfront.methods.base import Method, Plan
 from fairfront.options import Count
 from fairfront.strategies import Mgd, PredictorCorrector, Problem, Step
 from fairfront.strategies.predictor_corrector import ALL_GAPS

@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
-from fairfront.data.tables.cells import Cells
-from fairfront.data.tables.delimited import load_delimited
-from fairfront.data.tables.layout import SAMPLE_LINES
-from fairfront.data.tables.reading import MAX_ROW_BYTES, Reading, check_size, row_too_long
 from fairfront.errors import FairfrontError, InputError
+from fairfront.tables.cells import Cells
+from fairfront.tables.delimited import load_delimited
+from fairfront.tables.layout import SAMPLE_LINES
+from fairfront.tables.reading import MAX_ROW_BYTES, Reading, check_size, row_too_long
 
 _BLOCK = 1 << 22
 _UNDECODED = re.compile("[\udc80-\udcff]")

@@ -8,8 +8,8 @@ import torch
 
 from fairfront.data.graph import Graph
 from fairfront.front.finish import Candidates
-from fairfront.front.methods.base import Method, Plan
-from fairfront.front.methods.thresholds import AMONG, Ranked, ladder
+from fairfront.methods.base import Method, Plan
+from fairfront.methods.thresholds import AMONG, Ranked, ladder
 from fairfront.models.heads import Head, Trunk, fit_trunk, through_trunk
 from fairfront.options import Count, Fraction
 from fairfront.strategies import Constrained

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from fairfront.data.tables.cells import MISSING_WORDS, Column
+from fairfront.tables.cells import MISSING_WORDS, Column
 
 _MISSING = "cell IS NULL OR lower(cell) IN ({})".format(", ".join(f"'{word}'" for word in MISSING_WORDS))
 # Money, percentages and infinity are not read, but a column of them is no list of categories either.

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairfront.data.behaviour import Behaviour, Features
+from fairfront.features.behaviour import Behaviour, Features
 
 FOLDS = 5
 PSEUDO_COUNT = 4.0

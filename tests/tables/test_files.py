@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from fairfront.data.tables import open_table, reading, sources
 from fairfront.errors import InputError
+from fairfront.tables import open_table, reading, sources
 
 CLEAN = "user_id,product_id,rating,label\n007,é,4.5,1\n7,b,3,0\nNA,b,,\n"
 HEADER, BODY = CLEAN.split("\n", 1)
@@ -168,7 +168,7 @@ def test_files_need_no_frame_library_and_leave_nothing_behind(tmp_path):
     (tmp_path / "a.csv").write_text(CLEAN, encoding="utf-8")
     script = (
         "import sys, tempfile; tempfile.tempdir = '.'\n"
-        "from fairfront.data.tables import open_table, write_table\n"
+        "from fairfront.tables import open_table, write_table\n"
         "assert 'duckdb' not in sys.modules\n"
         "with open_table('a.csv') as table: ids = table.text('user_id'); table.labels('label')\n"
         "assert not {'pandas', 'polars', 'pyarrow', 'torch'} & set(sys.modules)\n"

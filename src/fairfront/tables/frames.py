@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from fairfront.data.tables.cells import Cells, shown
-from fairfront.data.tables.reading import Reading, check_size
 from fairfront.errors import InputError
+from fairfront.tables.cells import Cells, shown
+from fairfront.tables.reading import Reading, check_size
 
 
 def is_frame(source: object, library: str) -> bool:

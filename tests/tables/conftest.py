@@ -2,7 +2,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from fairfront.data.tables import Reading, open_table
+from fairfront.tables import Reading, open_table
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ from datetime import date
 import numpy as np
 from numpy.typing import NDArray
 
-from fairfront.data.tables.cells import MISSING_WORDS, Column, shown
 from fairfront.errors import InputError
+from fairfront.tables.cells import MISSING_WORDS, Column, shown
 
 _TIME = (
     r"(?i)(T|,?\s+(at\s+)?)(\d{1,2}:\d\d(:\d\d([.,]\d+)?)?(\s*[ap]\.?m\.?)?|\d{6}(\.\d+)?)"

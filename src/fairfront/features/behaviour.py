@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fairfront.data.segments import Segments, Timeline
+from fairfront.features.segments import Segments, Timeline
 
 Features = Iterator[tuple[str, np.ndarray]]
 

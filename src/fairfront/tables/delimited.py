@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
-from fairfront.data.tables.cells import Cells, shown
-from fairfront.data.tables.layout import SAMPLE_LINES, Layout, find_layout, single_spaced
-from fairfront.data.tables.reading import MAX_ROW_BYTES, WHITESPACE, Reading, check_size, row_too_long, separator_of
 from fairfront.errors import InputError
+from fairfront.tables.cells import Cells, shown
+from fairfront.tables.layout import SAMPLE_LINES, Layout, find_layout, single_spaced
+from fairfront.tables.reading import MAX_ROW_BYTES, WHITESPACE, Reading, check_size, row_too_long, separator_of
 
 
 class RaggedError(InputError):

@@ -6,7 +6,7 @@ from itertools import product
 import torch
 
 from fairfront.front.finish import Candidates
-from fairfront.front.methods.base import Method, Plan
+from fairfront.methods.base import Method, Plan
 from fairfront.options import Amount
 from fairfront.strategies import Adversarial, MultiGradient, Weighted
 from fairfront.training.workbench import Workbench

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from fairfront.data.tables.cells import connect, interruptible
-from fairfront.data.tables.frames import is_frame
-from fairfront.data.tables.text import Text
 from fairfront.errors import FairfrontError, InputError
 from fairfront.files import atomic
+from fairfront.tables.cells import connect, interruptible
+from fairfront.tables.frames import is_frame
+from fairfront.tables.text import Text
 
 # Yelp's ids may start with '-', and a spreadsheet can call no function with such characters alone.
 _FORMULA = r"^([=@\t\r]|[-+].*[^\pL\pN_.-])"

@@ -5,9 +5,9 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
-from fairfront.data.tables.cells import MISSING_WORDS, Column, shown, simplified
-from fairfront.data.tables.reading import Reading
 from fairfront.errors import InputError
+from fairfront.tables.cells import MISSING_WORDS, Column, shown, simplified
+from fairfront.tables.reading import Reading
 
 _MEANINGS = {
     **dict.fromkeys(("1", "true", "t", "yes", "y", "spam", "fake", "fraud", "deceptive"), 1),

@@ -6,8 +6,8 @@ import polars as pl
 import pytest
 from numpy.testing import assert_array_equal
 
-from fairfront.data.tables import as_frame, write_table
 from fairfront.errors import FairfrontError
+from fairfront.tables import as_frame, write_table
 
 IDS = ["007", "-Ab_9.x-", 'a,"b"\nc', "é\tx", None]
 

@@ -2,9 +2,9 @@
 
 import re
 
-from fairfront.data.tables.cells import Cells, shown
-from fairfront.data.tables.reading import Reading
 from fairfront.errors import InputError
+from fairfront.tables.cells import Cells, shown
+from fairfront.tables.reading import Reading
 
 _TOTAL = re.compile(r"((grand|sub)[ -]?)?(total[se]?|sum|summe|gesamt|average|mean|count)([ :(].*)?", re.I)
 _LAST_ROWS = 3

@@ -8,16 +8,16 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fairfront.data.tables.cells import Cells, Column, shown, simplified
-from fairfront.data.tables.dates import read_days
-from fairfront.data.tables.frames import load_frame
-from fairfront.data.tables.labels import read_labels
-from fairfront.data.tables.numbers import looks_numeric, plain_numbers, read_numbers
-from fairfront.data.tables.reading import Reading, check_reading, check_size
-from fairfront.data.tables.sources import load_file
-from fairfront.data.tables.strays import check_strays
-from fairfront.data.tables.text import Text, read_text
 from fairfront.errors import InputError
+from fairfront.tables.cells import Cells, Column, shown, simplified
+from fairfront.tables.dates import read_days
+from fairfront.tables.frames import load_frame
+from fairfront.tables.labels import read_labels
+from fairfront.tables.numbers import looks_numeric, plain_numbers, read_numbers
+from fairfront.tables.reading import Reading, check_reading, check_size
+from fairfront.tables.sources import load_file
+from fairfront.tables.strays import check_strays
+from fairfront.tables.text import Text, read_text
 
 
 class Table:

@@ -6,8 +6,8 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 
-from fairfront.data.tables.cells import simplified
-from fairfront.data.tables.reading import WHITESPACE
+from fairfront.tables.cells import simplified
+from fairfront.tables.reading import WHITESPACE
 
 SAMPLE_LINES = 200
 _TITLE_ROWS = 50

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from fairfront.data.tables.cells import Column
+from fairfront.tables.cells import Column
 
 # From these sizes on, neighbouring whole numbers share one float.
 _INEXACT = {

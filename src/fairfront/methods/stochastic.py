@@ -16,11 +16,11 @@ import torch
 from fairfront.errors import FairfrontError
 from fairfront.files import read_json, write_json
 from fairfront.front.finish import Candidates
-from fairfront.front.jobs import is_disk_fault
 from fairfront.front.judge import Judge
-from fairfront.front.methods.base import Method, Plan
 from fairfront.front.pareto import costs, efficient, hypervolume, thin
 from fairfront.front.run import Entry, Failure, Folder
+from fairfront.methods.base import Method, Plan
+from fairfront.methods.jobs import is_disk_fault
 from fairfront.options import Amount, Size
 from fairfront.training.workbench import Workbench
 

@@ -1,9 +1,0 @@
-"""Users' tables, read into arrays and written back. What could be read in two ways is refused, with the remedy."""
-
-from fairfront.data.tables.edges import read_edges
-from fairfront.data.tables.reading import Reading
-from fairfront.data.tables.table import Table, open_table
-from fairfront.data.tables.text import Text
-from fairfront.data.tables.writing import as_frame, write_table
-
-__all__ = ["Reading", "Table", "Text", "as_frame", "open_table", "read_edges", "write_table"]
