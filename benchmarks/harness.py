@@ -10,11 +10,11 @@ import duckdb
 import numpy as np
 import pandas as pd
 
-from fairfront.api.config import Request
-from fairfront.api.engine import Engine
-from fairfront.api.settings import SearchSettings
+from fairfront.api.config import compose
+from fairfront.api.searching import SearchSettings
 from fairfront.data.dataset import load_dataset
-from fairfront.measures import Figures, Sample, summarise, tally, threshold_at
+from fairfront.measures import Figures, Groups, Sample, measure, threshold_at
+from fairfront.methods.search import Search
 from fairfront.options import typed
 
 ROOT = Path(__file__).parents[1]
@@ -78,9 +78,10 @@ def process(module: str, *words: object) -> tuple[float, float]:
     return time.perf_counter() - start, int(done.stdout) / 2**20
 
 
-def engine(command: str, table: Path, **keys: object) -> Engine:
-    settings = typed(SearchSettings, Request(command).updated(keys).compose())
-    return Engine(settings, load_dataset(table, settings.data, settings.groups, settings.split, settings.seed))
+def session(command: str, table: Path, **keys: object) -> Search:
+    """A search that is set up and not yet run. Its `training` fits and scores."""
+    settings = typed(SearchSettings, compose(command, keys))
+    return Search(settings, load_dataset(table, settings))
 
 
 class Referee:
@@ -90,13 +91,11 @@ class Referee:
         self._budget = table.label[table.split == "train"].mean()
         self._rows = {part: np.flatnonzero(table.split == part) for part in ("validation", "test")}
         labels = table.label.to_numpy()
+        groups = Groups(["regulars", "newcomers"])
         self._samples = {
-            p: Sample(labels[r], newcomer[r].astype(int), np.zeros_like(r), 2) for p, r in self._rows.items()
+            p: Sample(labels[r], newcomer[r].astype(int), np.zeros_like(r), groups) for p, r in self._rows.items()
         }
 
     def __call__(self, scores: np.ndarray) -> Judged:
         threshold = threshold_at(scores[self._rows["validation"]], self._budget)
-        return {
-            p: summarise(tally(self._samples[p], scores[r], scores[r] > threshold), "ab")[0]
-            for p, r in self._rows.items()
-        }
+        return {p: measure(self._samples[p], scores[r], scores[r] > threshold) for p, r in self._rows.items()}

@@ -9,6 +9,7 @@ defaults:
   - method: heads
   - model: default
   - experiment: null
-  - override hydra/hydra_logging: none
-  - override hydra/job_logging: none
   - _self_
+
+resume: false
+optimize: hypervolume  # with -m, what each run returns to the sweeper: this, a measure, or a list

@@ -9,11 +9,8 @@ defaults:
   - method: stochastic
   - model: default
   - experiment: null
-  - override hydra/hydra_logging: none
-  - override hydra/job_logging: none
   - override hydra/sweeper: pareto
   - _self_
 
-hydra:
-  sweep:
-    subdir: ${oc.select:job,0}
+resume: false
+optimize: hypervolume  # with -m, the figure that is shown first

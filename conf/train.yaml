@@ -6,9 +6,10 @@ defaults:
   - data: table
   - logger: tensorboard
   - strategy: mgd
-  - method: _single
+  - part/single
   - model: default
   - experiment: null
-  - override hydra/hydra_logging: none
-  - override hydra/job_logging: none
   - _self_
+
+resume: false
+optimize: recall  # with -m, what each run returns to the sweeper: a measure, hypervolume, or a list

@@ -1,125 +1,183 @@
-"""Composing a command's config with Hydra, without touching Hydra's global state."""
+"""Composing a request's config with Hydra, and leaving Hydra as it was, since the caller may be a Hydra app too."""
 
-import os
-import re
+import sys
+import threading
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, TypeVar
 
-from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra._internal.utils import create_config_search_path
-from hydra.core.config_search_path import SearchPathQuery
+import hydra
+from hydra.core.config_store import ConfigStore
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.hydra_config import HydraConfig
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.core.utils import JobRuntime
 from hydra.errors import HydraException, MissingConfigException
-from hydra.types import RunMode
+from hydra.version import VersionBase
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from fairfront.api.request import Request, is_plain, literal
 from fairfront.errors import InputError
+from fairfront.options import typed
 
+T = TypeVar("T")
 _PACKAGE = Path(__file__).parents[1]
-CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1] / "conf"
-_TRAINING = ("data", "model", "strategy", "method", "logger", "experiment")
-GROUPS = {
-    "search": _TRAINING,
-    "train": _TRAINING,
-    "sweep": _TRAINING,
-    "certify": ("data",),
-    "score": ("data",),
-    "audit": ("data",),
-}
+CHECKOUT = None if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1]  # a wheel holds its own conf/
+CONF = (CHECKOUT or _PACKAGE) / "conf"
+VERSION_BASE = "1.3"
+_VALUES = "fairfront_values"  # the config group through which a request's values reach Hydra unparsed
+_TURN = threading.RLock()  # Hydra's state belongs to the whole process
 
 
-@dataclass(frozen=True)
-class Request:
-    """A command with its keys. Values are never parsed again, so a path or column name may hold any character."""
+def compose(request: Request | str, keys: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    """The resolved config of a request or a command. `options.typed` then checks its keys and values."""
+    request = (Request(request) if isinstance(request, str) else request).updated(keys or {})
+    with composed(request) as config:
+        resolved = {key: plain(config, key) for key in map(str, config) if key != "hydra"}
+    return nested({key: value for key, value in request.values.items() if not is_plain(value)}, resolved)
 
-    command: str
-    choices: dict[str, str] = field(default_factory=dict)  # config group: option
-    values: dict[str, Any] = field(default_factory=dict)  # dotted key: value
-    config_dir: str | None = None
-    hydra: tuple[str, ...] = ()  # overrides of Hydra's own config, as typed
 
-    def updated(self, keys: Mapping[str, Any]) -> Self:
-        """Add keys, dotted or nested. A name given for a config group chooses that option."""
-        choices, values = dict(self.choices), dict(self.values)
-        for key, value in _flatten(keys):
-            if key in GROUPS.get(self.command, ()):
-                if not re.fullmatch(r"[\w/-]+", str(value), re.ASCII):
-                    raise self._no_option(key, value)
-                choices[key] = str(value).replace("None", "none")
-            else:
-                values[key] = value
-        return replace(self, choices=choices, values=values)
+def settings_of(kind: type[T], config: dict[str, Any]) -> T:
+    """The checked settings of a config. From Python, `data.labels` may be a frame instead of a path."""
+    if is_plain(labels := config.get("data", {}).get("labels")):
+        return typed(kind, config)
+    settings: Any = typed(kind, config | {"data": config["data"] | {"labels": None}})
+    return replace(settings, data=replace(settings.data, labels=labels))
 
-    def loader(self) -> ConfigLoaderImpl:
-        search_path = create_config_search_path(str(CONF))
-        if self.config_dir:
-            if not Path(self.config_dir).is_dir():
-                raise InputError(f"The config folder {self.config_dir} does not exist.")
-            folder = f"file://{Path(self.config_dir).absolute()}"
-            search_path.prepend("command-line", folder, SearchPathQuery(provider="schema"))
-        return ConfigLoaderImpl(search_path)
 
-    def overrides(self) -> list[str]:
-        return [*(f"{group}={option}" for group, option in self.choices.items()), *self.hydra]
+@contextmanager
+def composed(request: Request) -> Iterator[DictConfig]:
+    """The config with its `hydra` node. Read it inside the block, where a bad interpolation is refused by name."""
+    with _TURN, borrowed(), explained(request):
+        hydra.initialize_config_dir(str(CONF), "fairfront", VERSION_BASE)
+        name, overrides = request.config_name or request.command, overrides_of(request)
+        config = hydra.compose(name, overrides, return_hydra_config=True)
+        if added := _outside_objectives(config, request):
+            config = hydra.compose(name, [*overrides, *added], return_hydra_config=True)
+        if not HydraConfig.initialized():
+            HydraConfig.instance().set_config(config)  # for ${hydra:...}
+        yield config
 
-    def compose(self) -> dict[str, Any]:
-        """The resolved config. `options.typed` then checks its keys and values."""
-        try:
-            config = self._load(self.overrides())
-            # An objective from outside the package is a file in objective/, named as in `objectives`.
-            wanted = self.values.get("objectives")
-            if (
-                "objective" in config
-                and isinstance(wanted, list)
-                and (new := [n for n in wanted if n not in config.objective])
-            ):
-                if missing := [name for name in new if name not in self.loader().get_group_options("objective")]:
-                    raise self._no_option("objective", missing[0])
-                config = self._load([*self.overrides(), *(f"+objective@objective.{name}={name}" for name in new)])
-            OmegaConf.set_struct(config, False)
-            del config["hydra"]
-            for key, value in self.values.items():
-                OmegaConf.update(config, key, literal(value))
-            resolved = OmegaConf.to_container(config, resolve=True)
-        except MissingConfigException as error:
-            group, _, option = str(error.missing_cfg_file).rpartition("/")
-            raise self._no_option(group, option) from error
-        except (HydraException, OmegaConfBaseException) as error:
-            raise InputError(f"The config cannot be composed: {' '.join(str(error).splitlines()[:2])}") from error
-        assert isinstance(resolved, dict)
-        return {str(key): value for key, value in resolved.items()}
 
-    def _load(self, overrides: list[str]) -> DictConfig:
-        return self.loader().load_configuration(self.command, overrides, RunMode.RUN, from_shell=False)
+def plain(config: DictConfig, key: str) -> Any:
+    value = OmegaConf.select(config, key, throw_on_missing=True)
+    return OmegaConf.to_container(value, resolve=True, throw_on_missing=True) if OmegaConf.is_config(value) else value
 
-    def _no_option(self, group: str, option: object) -> InputError:
-        known = ", ".join(name for name in self.loader().get_group_options(group) if not name.startswith("_"))
+
+def overrides_of(request: Request) -> list[str]:
+    """All that Hydra needs to compose a request."""
+    import_beside(request)
+    overrides = list(request.overrides)
+    if (folders := _search_path(request)) and not request.sets("hydra.searchpath"):
+        places = (QuotedString(literal(f"file://{folder}"), Quote.single).with_quotes() for folder in folders)
+        overrides.append(f"hydra.searchpath=[{','.join(places)}]")
+    if values := {key: value for key, value in request.values.items() if is_plain(value)}:
+        ConfigStore.instance().store("given", nested(values, {}), group=_VALUES, package="_global_")
+        overrides.append(f"+{_VALUES}=given")
+    return overrides
+
+
+def swept(request: Request) -> list[str]:
+    """The overrides that give several values."""
+    with explained(request):
+        words = [word for word in request.overrides if "," in word or "(" in word]
+        return [word for word in words if OverridesParser.create().parse_override(word).is_sweep_override()]
+
+
+def import_beside(request: Request) -> None:
+    """Make the modules beside a user's configs importable."""
+    if missing := [folder for folder in request.folders if not Path(folder).is_dir()]:
+        raise InputError(f"The config folder {missing[0]} does not exist.")
+    sys.path.extend(folder for folder in request.folders if folder not in sys.path)
+
+
+def job_overrides() -> list[str]:
+    """Inside a job, the overrides that the sweeper gave it."""
+    words: Any = OmegaConf.to_container(HydraConfig.get().overrides.task)  # type: ignore[arg-type]
+    return [word for word in words if not word.startswith(f"+{_VALUES}=")]
+
+
+@contextmanager
+def borrowed() -> Iterator[None]:
+    """Hydra, uninitialised. Afterwards the caller's own instance, version, job and values are back."""
+    state, store = GlobalHydra.instance(), ConfigStore.instance().repo
+    theirs, base, job = state.hydra, VersionBase.instance().version_base, JobRuntime().get("name")
+    config, values = HydraConfig.instance().cfg, store.pop(_VALUES, None)
+    state.clear()
+    try:
+        yield
+    finally:
+        state.hydra, VersionBase.instance().version_base, HydraConfig.instance().cfg = theirs, base, config
+        JobRuntime().set("name", job)
+        store.pop(_VALUES, None)
+        store.update({_VALUES: values} if values else {})
+
+
+@contextmanager
+def explained(request: Request) -> Iterator[None]:
+    """Turn Hydra's and OmegaConf's complaints into InputError."""
+    try:
+        yield
+    except MissingConfigException as error:
+        raise _no_option(request, error) from error
+    except (HydraException, OmegaConfBaseException) as error:
+        lines = [*str(error).splitlines()[:2], *str(error.__cause__ or "").splitlines()[:1]]
+        reason = " ".join(" ".join(line for line in lines if not line.startswith("See http")).split())
+        hint = r" To keep ${ as text, write \${." * ("nterpolation" in reason)
+        raise InputError(f"The config cannot be composed: {reason}{hint}") from error
+
+
+def nested(values: Mapping[str, Any], tree: dict[str, Any]) -> dict[str, Any]:
+    """Put values into a tree by their dotted keys."""
+    for key, value in values.items():
+        *parents, leaf = key.split(".")
+        node = tree
+        for parent in parents:
+            if not isinstance(node.get(parent), dict):
+                node[parent] = {}
+            node = node[parent]
+        node[leaf] = value
+    return tree
+
+
+def _search_path(request: Request) -> list[str]:
+    papers = CHECKOUT and CHECKOUT / "experiments" / "conf"
+    return request.folders + ([str(papers)] if papers and request.sets("experiment") and papers.is_dir() else [])
+
+
+def _options(request: Request, group: str) -> list[str]:
+    folders = (CONF, *_search_path(request))
+    return sorted({file.stem for folder in folders for file in Path(folder, group).glob("*.yaml")})
+
+
+def _outside_objectives(config: DictConfig, request: Request) -> list[str]:
+    """An objective from outside the package is a file in objective/, named as in `objectives`."""
+    if "objective" not in config or not OmegaConf.is_list(config.get("objectives")):
+        return []
+    new = {str(name).partition("_by_")[0] for name in config.objectives} - set(config.objective)
+    known = _options(request, "objective") if new else []
+    if missing := sorted(new - set(known)):
+        raise InputError(f"There is no objective {missing[0]!r}. Choose from: {', '.join(known)}.")
+    return [f"+objective@objective.{name}={name}" for name in sorted(new)]
+
+
+def _no_option(request: Request, error: MissingConfigException) -> InputError:
+    name = str(error.missing_cfg_file)
+    group, _, option = name.partition("/") if name.partition("/")[0] in request.groups else name.rpartition("/")
+    if not group:
+        return InputError(f"There is no config {name!r}. Name its folder with --config-dir.")
+    known = ", ".join(error.options or _options(request, group))
+    if group == "experiment" and not known:
         return InputError(
-            f"There is no {group} {str(option)!r}. Choose from: {known}."
-            + " For a file, use data.path=." * (group == "data")
+            f"There is no experiment {option!r}. The papers' experiments come with fairfront's repository: "
+            "run `pip install -e .` in a checkout of it. For one of your own, add --config-dir."
         )
-
-
-def _flatten(keys: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in keys.items():
-        # Group names may hold dots, so they stay keys of one mapping.
-        if isinstance(value, Mapping) and prefix + key != "limits.recall_of":
-            yield from _flatten(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key, _plain(value)
-
-
-def _plain(value: Any) -> Any:
-    """Paths, tuples and NumPy values as the plain types that a config holds."""
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    return os.fspath(value) if isinstance(value, os.PathLike) else value.tolist() if hasattr(value, "tolist") else value
-
-
-def literal(value: Any) -> Any:
-    """Escape OmegaConf's interpolation."""
-    if isinstance(value, list):
-        return [literal(item) for item in value]
-    return re.sub(r"(\\*)\$\{", r"\1\1\\${", value) if isinstance(value, str) else value
+    return InputError(
+        f"There is no {group} {option!r}."
+        + f" Choose from: {known}." * bool(known)
+        + " For a file, use data.path=." * (group == "data")
+    )

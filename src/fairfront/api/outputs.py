@@ -1,20 +1,20 @@
 """Where results go. Nothing that is already there is overwritten unasked."""
 
 import errno
-import fcntl
 import itertools
-import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from fairfront.errors import InputError
 
+_LOCK = ".lock"
+
 
 def is_used(path: Path) -> bool:
     """Whether a folder holds more than the scratch files of a killed run."""
-    return path.is_dir() and any(not p.name.endswith(".partial") for p in path.iterdir())
+    return path.is_dir() and any(not p.name.endswith(".partial") and p.name != _LOCK for p in path.iterdir())
 
 
 def check_folder(out: str | None, *, reuse: bool = False, remedy: str = "") -> None:
@@ -45,32 +45,19 @@ def make_folder(out: str | None, command: str) -> Path:
 
 
 @contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """One process at a time works in a run's folder. The lock ends with the process, however that ends."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
+def locked(folder: Path, *, wait: bool = False) -> Iterator[None]:
+    """One process at a time works in a folder. The lock ends with the process, however that ends."""
+    from filelock import FileLock, Timeout
+
+    with ExitStack() as held:
         try:
-            _lock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+            held.enter_context(FileLock(folder / _LOCK, blocking=wait))
+        except Timeout:
             raise InputError(f"Another run is working in {folder}. Wait for it, or choose another out=.") from None
+        except OSError as error:
+            # Some cluster file systems are mounted without locks, and a run must still work there.
+            if error.errno not in (errno.ENOLCK, errno.EOPNOTSUPP):
+                raise
         yield
-    finally:
-        os.close(descriptor)
-
-
-@contextmanager
-def in_turn(folder: Path) -> Iterator[None]:
-    """Wait for any other process in a job's folder. The lock is on a file, since NFS does not share a folder's."""
-    folder.mkdir(parents=True, exist_ok=True)
-    with (folder / ".lock").open("ab") as file:
-        _lock(file.fileno(), fcntl.LOCK_EX)
-        yield
-
-
-def _lock(descriptor: int, operation: int) -> None:
-    try:
-        fcntl.flock(descriptor, operation)
-    except OSError as error:
-        # Some cluster file systems are mounted without locks, and a run must still work there.
-        if error.errno not in (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP, errno.EBADF):
-            raise
+        with suppress(OSError):  # the work is done, so nothing is left to guard
+            (folder / _LOCK).unlink()

@@ -1,5 +1,9 @@
 """The `fairfront` command: a thin layer over `fairfront.api`. Help imports nothing else, so that it answers at once."""
 
+import contextlib
+import gc
+import io
+import os
 import signal
 import sys
 from collections.abc import Sequence
@@ -7,59 +11,91 @@ from collections.abc import Sequence
 from fairfront.cli.help import COMMANDS, OVERVIEW, command_help
 from fairfront.errors import FairfrontError, InputError
 
+_CLOSED_PIPE = 141  # what a shell reports for a command that `head` has cut short
+_TRAINING_STACK = {
+    "torch",
+    "pytorch_lightning",
+    "torch_geometric",
+    "scipy",
+    "matplotlib",
+    "moocore",
+    "joblib",
+    "filelock",
+}
+
 
 def main(arguments: Sequence[str]) -> int:
     """Run a command, and return its exit status."""
-    command, *rest = arguments or ["--help"]
+    command, *words = arguments or ["--help"]
     try:
-        if command in ("-h", "--help", "help"):
-            print(command_help(rest[0]) if rest and rest[0] in COMMANDS else OVERVIEW)
-        elif command == "--version":
-            from importlib.metadata import version
-
-            print(version("fairfront"))
-        elif command not in COMMANDS:
-            raise InputError(f"There is no command {command!r}. Choose from: {', '.join(COMMANDS)}.")
-        elif {"-h", "--help"} & set(rest):
-            print(command_help(command))
-        else:
-            from fairfront.cli.dispatch import dispatch
-
-            dispatch(command, rest)
+        _run(command, words)
+        sys.stdout.flush()
     except FairfrontError as error:
         return _fail(str(error), error.status)
+    except BrokenPipeError:
+        return _CLOSED_PIPE
     except OSError as error:
-        return _fail(
-            f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}. "
-            "No file was left half written.",
-            1,
-        )
+        where = f": {error.filename}" if error.filename else ""
+        return _fail(f"{error.strerror or error}{where}. No file was left half written.", 1)
+    except ModuleNotFoundError as error:
+        if (name := str(error.name).partition(".")[0]) not in _TRAINING_STACK:
+            raise
+        remedy = "Run `pip install .` in fairfront's checkout, without --no-deps."
+        return _fail(f"This needs {name}, which the install for scoring leaves out. {remedy}", InputError.status)
     except KeyboardInterrupt:
-        return _fail(_stopped(command, rest), 128 + signal.SIGINT)
+        return _fail(_stopped(command, words), 128 + signal.SIGINT)
     except SystemExit as stop:
-        return _fail(_stopped(command, rest), stop.code if isinstance(stop.code, int) and stop.code else 1)
+        status = stop.code if isinstance(stop.code, int) else 1
+        if isinstance(stop.__context__, BrokenPipeError):  # rich exits on one
+            return _CLOSED_PIPE
+        return _fail(_stopped(command, words), status) if status > 128 else status
     return 0
 
 
 def script() -> None:
-    """The console script."""
-    from fairfront.cli import process
+    """The console script, which owns its process. The Python API changes none of this."""
+    # Importing torch and Lightning makes a million objects that never die, and collecting among them is slow.
+    gc.set_threshold(200_000, 50, 50)
+    for name in {"SIGTERM", "SIGHUP"} & set(dir(signal)):
+        if signal.getsignal(number := getattr(signal, name)) is not signal.SIG_IGN:  # as under nohup
+            signal.signal(number, lambda number, _: sys.exit(128 + number))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    status = main(sys.argv[1:])
+    if status == _CLOSED_PIPE:  # Python flushes once more as it ends
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    gc.freeze()  # and collects several times
+    sys.exit(status)
 
-    process.tune()
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    process.leave(main(sys.argv[1:]))
+
+def _run(command: str, words: list[str]) -> None:
+    if command in ("-h", "--help", "help"):
+        print(command_help(words[0]) if words and words[0] in COMMANDS else OVERVIEW)
+    elif command == "--version" or "--version" in words:
+        from importlib.metadata import version
+
+        print(version("fairfront"))
+    elif command == "--hydra-help":
+        _run("search", [command, *words])
+    elif command not in COMMANDS:
+        raise InputError(f"There is no command {command!r}. Choose from: {', '.join(COMMANDS)}.")
+    elif {"-h", "--help"} & set(words):
+        print(command_help(command))
+    else:
+        from fairfront.cli.dispatch import dispatch
+
+        dispatch(command, words)
 
 
 def _stopped(command: str, words: Sequence[str]) -> str:
-    resumable = command in ("search", "train", "sweep") and not any("experiment=" in word for word in words)
+    resumable = command in ("search", "train", "sweep", "backtest") and not any("experiment=" in w for w in words)
     return "interrupted." + " To carry on, repeat the command with resume=true and its out=." * resumable
 
 
 def _fail(message: str, status: int) -> int:
-    print(f"fairfront: {printable(message)}", file=sys.stderr, flush=True)
+    from fairfront.cli.terminal import printable
+    from fairfront.tables import redacted
+
+    with contextlib.suppress(OSError):  # the terminal may be gone
+        print(f"fairfront: {printable(redacted(message))}", file=sys.stderr, flush=True)
     return status
-
-
-def printable(text: str) -> str:
-    """Users' text must not reach a terminal as control codes."""
-    return "".join(c if c.isprintable() or c == "\n" else " " for c in text)

@@ -1,98 +1,70 @@
-"""Each command: parse, call the API, show the result."""
+"""What Hydra is asked to do with a command: print something, run it once, or run it many times."""
 
-import sys
-from collections.abc import Sequence
+import contextlib
+import io
+import logging
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-import yaml
-
-from fairfront.api import commands
-from fairfront.api.config import Request
-from fairfront.api.outputs import check_folder, make_folder
-from fairfront.api.searching import run_search
-from fairfront.api.settings import AuditSettings, CertifySettings, ReportSettings, ScoreSettings, SelectSettings
-from fairfront.cli import screens
+from fairfront.api.config import swept
+from fairfront.api.request import TRAINING, Request, key_of
+from fairfront.cli import commands
 from fairfront.cli.arguments import parse
-from fairfront.cli.terminal import progress, say
-from fairfront.detector import Detector
 from fairfront.errors import InputError
-from fairfront.front.run import Run
-from fairfront.options import typed
 
 
 def dispatch(command: str, words: Sequence[str]) -> None:
     arguments = parse(command, words)
-    request = arguments.request
-    if request.config_dir:
-        sys.path.append(request.config_dir)  # so that a strategy's module can sit beside its config
-    if arguments.show_config:
-        print(yaml.safe_dump(request.compose(), allow_unicode=True, sort_keys=False), end="")
-    elif arguments.multirun:
-        from fairfront.cli.grid import run_grid
-
-        run_grid(request, arguments.grid)
+    request, run = arguments.request, getattr(commands, command)
+    several = swept(request)
+    if arguments.multirun and command not in TRAINING:
+        raise InputError(f"-m applies to the commands that train: {', '.join(TRAINING)}.")
+    if several and not arguments.multirun:
+        key, _, value = several[0].lstrip("+").partition("=")
+        grid = "; for a grid add -m" * (command in TRAINING)
+        raise InputError(f"{key}={value} gives several values. For a list write '{key}=[{value}]'{grid}.")
+    if arguments.showing:
+        _show(replace(request, overrides=tuple(w for w in request.overrides if w not in several)), arguments.showing)
+    elif arguments.multirun and (several or command != "sweep"):
+        commands.multirun(request)
+    elif command == "sweep" or not (request.config_name or any(w.startswith("hydra") for w in map(key_of, words))):
+        run(request)  # Hydra has nothing to add, and going through it would compose the config twice more
+    elif any(key_of(word).startswith(("hydra/launcher", "hydra/sweeper")) for word in words):
+        raise InputError("A launcher or a sweeper applies to `fairfront sweep`, or to a command with -m.")
     else:
-        {"select": _select, "score": _score, "certify": _certify, "audit": _audit, "report": _report}.get(
-            command, _search
-        )(request)
+        _run_once(request, run)
 
 
-def _search(request: Request) -> None:
-    if "experiment" in request.choices:
-        from fairfront.cli.experiment import show_experiment
+def _show(request: Request, flags: list[str]) -> None:
+    from fairfront.api.application import run_application
+    from fairfront.tables import redacted
 
-        show_experiment(request)
-        return
-    with progress() as show:
-        run = run_search(request, progress=show)
-    screens.show_run(run)
-
-
-def _select(request: Request) -> None:
-    settings = typed(SelectSettings, request.compose())
-    if settings.run is None:
-        raise InputError("Name the folder of a search with run=FOLDER.")
-    check_folder(settings.out)
-    run = Run(settings.run)
-    detector = commands.select(run, settings)
-    out = settings.out or make_folder(None, "detector")
-    detector.save(out)
-    screens.show_selection(run, detector.description, out)
+    if not any(flag.partition("=")[0] in ("-c", "--cfg", "-i", "--info", "--hydra-help") for flag in flags):
+        raise InputError(f"{flags[0]} goes with --cfg job.")
+    printed, root = io.StringIO(), logging.getLogger()
+    handlers, level = root.handlers[:], root.level
+    try:
+        with contextlib.redirect_stdout(printed):
+            run_application(request, lambda _: None, flags)
+    finally:
+        root.handlers[:] = handlers  # --info prints through a handler that it leaves behind
+        root.setLevel(level)
+        print(redacted(printed.getvalue()), end="")
 
 
-def _score(request: Request) -> None:
-    settings = typed(ScoreSettings, request.compose())
-    if settings.model is None:
-        raise InputError("Name the folder that `fairfront select` wrote with model=FOLDER.")
-    detector = Detector.load(settings.model)
-    settings = replace(settings, out=settings.out or str(make_folder(None, "score") / "scores.csv"))
-    scores, d = commands.score(detector, settings), detector.description
-    say(
-        f"Model {d.id} flagged {scores.flagged:,} of {scores.rows:,} {d.data.unit}s "
-        f"({scores.flagged / scores.rows:.1%}), at threshold {d.threshold:.4f}."
-    )
-    for warning in scores.warnings:
-        say(warning, "yellow")
-    say(f"Scores: {settings.out}")
+def _run_once(request: Request, run: Callable[[Request], None]) -> None:
+    """Run inside a Hydra job, for its callbacks and logging. A failure is raised outside, where Hydra adds nothing."""
+    from fairfront.api.application import run_application, without_passwords
 
+    failures: list[Exception] = []
 
-def _certify(request: Request) -> None:
-    settings = typed(CertifySettings, request.compose())
-    certificate, profile = commands.certify(settings)
-    screens.show_profile(profile)
-    screens.show_certificate(certificate, in_full=True)
-    say(f"\nCertificate: {commands.store(certificate, settings.out)}")
+    def task(_: object) -> None:
+        try:
+            run(request)
+        except Exception as error:
+            failures.append(error)
 
-
-def _audit(request: Request) -> None:
-    settings = typed(AuditSettings, request.compose())
-    result = commands.audit(settings)
-    screens.show_audit(result)
-    say(f"\nAudit: {commands.store(result, settings.out)}")
-
-
-def _report(request: Request) -> None:
-    runs, files = commands.report(typed(ReportSettings, request.compose()))
-    screens.show_comparison(runs)
-    for file in files:
-        say(f"Wrote {file}")
+    with without_passwords(request, request) as safe:
+        run_application(safe, task)
+    if failures:
+        raise failures[0]
