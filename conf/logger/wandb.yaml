@@ -1,3 +1,3 @@
-# This sends figures and the config to wandb, unless WANDB_MODE=offline.
+# This sends figures and hyperparameters to wandb, unless WANDB_MODE=offline.
 kinds: [wandb]
 project: fairfront

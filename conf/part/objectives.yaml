@@ -1,5 +1,4 @@
 # @package _global_
-# Every built-in objective is logged, whether or not `objectives` names it.
 defaults:
   - /objective@objective.recall: recall
   - /objective@objective.ndcg: ndcg
@@ -7,3 +6,4 @@ defaults:
   - /objective@objective.efpr: efpr
   - /objective@objective.efnr: efnr
   - /objective@objective.xndcg: xndcg
+  - /objective@objective.cross_entropy: cross_entropy

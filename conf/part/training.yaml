@@ -1,18 +1,20 @@
 # @package _global_
 # Keys of `search`, `train` and `sweep`. A method or a model may set its own.
-budget: null       # the share that gets flagged; null is the training spam rate
+budget: null       # the share of traffic that gets flagged; null is the spam rate
+threshold: null    # or flag above this probability, whatever share that is
 surrogate: budget  # or paper
 smoothing: 0.0     # rounds each gap's kink at zero, over about this width
 warm_start: null   # steps on log loss before the strategy starts; null grows with the data
 steps: 200
 batch_size: 4096   # null is the full batch
 generations: 10
-resume: false
-trainer:
-  accelerator: auto  # cpu, gpu, or a GPU if there is one
-  capture: true      # on a GPU, replay the gradients as a CUDA graph
+refresh:           # in the live view the warm start goes on with the latest labels, at these shares of its own
+  steps: 0.3
+  learning_rate: 0.3
+trainer:             # also any option of Lightning's Trainer
+  accelerator: auto  # cpu, gpu, or a GPU if there is one that works
+  devices: 1         # more train together with DDP
+  capture: false     # on a GPU, replay the gradients as a CUDA graph
   log_every: 10
-hydra:
-  output_subdir: null
-  job:
-    chdir: false
+  callbacks: null    # `_target_` nodes, in a list or by name
+  profiler: null

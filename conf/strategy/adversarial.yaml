@@ -1,4 +1,4 @@
-defaults: [_base, _self_]
+defaults: [/part/strategy@_here_, _self_]
 _target_: fairfront.strategies.Adversarial
 learning_rate: 0.01
 covariance: 3.0

@@ -1,4 +1,4 @@
-defaults: [_base, _self_]
+defaults: [/part/strategy@_here_, _self_]
 _target_: fairfront.strategies.Mgd
 tolerance: 1.0e-6
 solver: cvxpylayers  # or scipy

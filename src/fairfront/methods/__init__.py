@@ -1,9 +1,9 @@
-"""Ways to find a front. Each trains through the workbench, and returns its candidates."""
+"""Ways to find a front. Each trains through a `Training`, and returns its candidates."""
 
-from fairfront.methods.base import Method, Plan, Single
+from fairfront.methods.base import Candidates, Method, Plan, Single
 from fairfront.methods.grids import AdversarialGrid, WeightedGrid
 from fairfront.methods.heads import Heads
 from fairfront.methods.stochastic import Stochastic
 from fairfront.methods.walk import Walk
 
-__all__ = ["AdversarialGrid", "Heads", "Method", "Plan", "Single", "Stochastic", "Walk", "WeightedGrid"]
+__all__ = ["AdversarialGrid", "Candidates", "Heads", "Method", "Plan", "Single", "Stochastic", "Walk", "WeightedGrid"]

@@ -1,13 +1,14 @@
 """What a search method is."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
-from fairfront.front.finish import Candidates
-from fairfront.front.run import Folder
+from torch import Tensor
+
+from fairfront.front.run import Failure, Folder
 from fairfront.strategies import MultiGradient
-from fairfront.training.workbench import Workbench
+from fairfront.training.fitting import Training
 
 
 @dataclass(frozen=True)
@@ -19,13 +20,23 @@ class Plan:
     folder: Folder
 
 
+@dataclass(frozen=True)
+class Candidates:
+    training: Training  # whose network the weights belong to
+    weights: Tensor  # (models, size)
+    ids: list[str] | None = None
+    parents: list[str | None] | None = None
+    failures: list[Failure] = field(default_factory=list)
+    warm_start: dict[str, float] | None = None  # set by `train`, which lists its one model however poor it is
+
+
 @dataclass(kw_only=True)
 class Method(ABC):
     name: str
     strategies: ClassVar[type[MultiGradient]] = MultiGradient  # those that it can drive
 
     @abstractmethod
-    def search(self, bench: Workbench, plan: Plan) -> Candidates:
+    def search(self, training: Training, plan: Plan) -> Candidates:
         """Train candidates. Dominated ones may be among them."""
 
 
@@ -33,9 +44,8 @@ class Method(ABC):
 class Single(Method):
     """One model with one strategy: the `train` command."""
 
-    def search(self, bench: Workbench, plan: Plan) -> Candidates:
-        start = bench.warm_start(plan.warm_start)
-        warm = {"steps": bench.meter.steps, "seconds": bench.meter.seconds}
-        bench.meter.reset()
-        bench.logged = int(warm["steps"])
-        return Candidates(bench, bench.fit(start, plan.strategy, plan.steps), warm_start=warm)
+    def search(self, training: Training, plan: Plan) -> Candidates:
+        start = training.warm_start(plan.warm_start)
+        warm = {"steps": training.meter.steps, "seconds": training.meter.seconds}
+        training.meter.reset()
+        return Candidates(training, training.fit(start, plan.strategy, plan.steps), warm_start=warm)

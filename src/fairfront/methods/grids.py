@@ -5,11 +5,10 @@ from itertools import product
 
 import torch
 
-from fairfront.front.finish import Candidates
-from fairfront.methods.base import Method, Plan
+from fairfront.methods.base import Candidates, Method, Plan
 from fairfront.options import Amount
 from fairfront.strategies import Adversarial, MultiGradient, Weighted
-from fairfront.training.workbench import Workbench
+from fairfront.training.fitting import Training
 
 
 @dataclass(kw_only=True)
@@ -19,12 +18,14 @@ class WeightedGrid(Method):
     strengths: list[Amount]
     strategies = Weighted
 
-    def search(self, bench: Workbench, plan: Plan) -> Candidates:
+    def search(self, training: Training, plan: Plan) -> Candidates:
         assert isinstance(plan.strategy, Weighted)
-        gaps = [name for name, objective in bench.objectives.items() if objective.is_gap]
+        gaps = [name for name, objective in training.objectives.items() if objective.is_gap]
         grid = list(product(dict.fromkeys([*((gap,) for gap in gaps), tuple(gaps)]), self.strengths))
         weights = {gap: [strength * (gap in chosen) for chosen, strength in grid] for gap in gaps}
-        return _fit_grid(bench, plan, replace(plan.strategy, weights={**plan.strategy.weights, **weights}), len(grid))
+        return _fit_grid(
+            training, plan, replace(plan.strategy, weights={**plan.strategy.weights, **weights}), len(grid)
+        )
 
 
 @dataclass(kw_only=True)
@@ -35,15 +36,15 @@ class AdversarialGrid(Method):
     adversaries: list[Amount]
     strategies = Adversarial
 
-    def search(self, bench: Workbench, plan: Plan) -> Candidates:
+    def search(self, training: Training, plan: Plan) -> Candidates:
         assert isinstance(plan.strategy, Adversarial)
         grid = list(product(self.covariances, self.adversaries))
         strategy = replace(plan.strategy, covariance=[c for c, _ in grid], adversary=[a for _, a in grid])
-        return _fit_grid(bench, plan, strategy, len(grid))
+        return _fit_grid(training, plan, strategy, len(grid))
 
 
-def _fit_grid(bench: Workbench, plan: Plan, strategy: MultiGradient, size: int) -> Candidates:
-    start = bench.warm_start(plan.warm_start)
+def _fit_grid(training: Training, plan: Plan, strategy: MultiGradient, size: int) -> Candidates:
+    start = training.warm_start(plan.warm_start)
     return Candidates(
-        bench, torch.cat([start, bench.fit(start.expand(size, -1), strategy, plan.steps)]) if size else start
+        training, torch.cat([start, training.fit(start.expand(size, -1), strategy, plan.steps)]) if size else start
     )

@@ -5,24 +5,23 @@ written; only then are weights deleted. So a kill at any point loses nothing but
 """
 
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from fairfront.errors import FairfrontError
-from fairfront.files import read_json, write_json
-from fairfront.front.finish import Candidates
-from fairfront.front.judge import Judge
+from fairfront.files import read_arrays, read_json, write_arrays, write_json
 from fairfront.front.pareto import costs, efficient, hypervolume, thin
 from fairfront.front.run import Entry, Failure, Folder
-from fairfront.methods.base import Method, Plan
-from fairfront.methods.jobs import is_disk_fault
+from fairfront.methods.base import Candidates, Method, Plan
+from fairfront.methods.jobs import is_disk_fault, record_failure, result_path
 from fairfront.options import Amount, Size
-from fairfront.training.workbench import Workbench
+from fairfront.training.fitting import Training
 
 ROOT = "g00-000"
 
@@ -47,6 +46,8 @@ class State:
     steps: int
     seconds: float
     failures: list[Failure]
+    variant: int = 0  # of the model, as the warm start chose
+    warm_steps: int = 0
 
 
 @dataclass(frozen=True)
@@ -64,10 +65,6 @@ def state_path(folder: Folder) -> Path:
     return folder.path / "generations.json"
 
 
-def result_path(folder: Folder, job: str) -> Path:
-    return folder.path / "jobs" / job / "result.json"
-
-
 @dataclass(kw_only=True)
 class Stochastic(Method):
     """`children` is the paper's r, and `variance` its sigma^2. As printed, it keeps no parents, has no cap on its
@@ -80,133 +77,147 @@ class Stochastic(Method):
     archive: Size | None
     dominance: Literal["validation", "training"]
 
-    def search(self, bench: Workbench, plan: Plan, launch: Callable[[list[str]], None] | None = None) -> Candidates:
-        """Run the generations that are left. `launch` runs jobs elsewhere, and leaves a result for each of them.
+    def search(self, training: Training, plan: Plan) -> Candidates:
+        """Train each generation here, as a population."""
+        evolution = Evolution(self, training, plan)
+        turn = training.turn(training.losses(training.objectives, training.batch_size))
+        while not evolution.finished:
+            pending, children = set(evolution.pending()), evolution.children
+            # Whole turns are repeated after a kill, since a model's rounding depends on those trained beside it.
+            for together in (children[start : start + turn] for start in range(0, len(children), turn)):
+                if any(child.id in pending for child in together):
+                    evolution.improve(together)
+            evolution.prune()
+        return evolution.candidates()
 
-        Without it they run here, as a population.
-        """
-        folder, judge, names = plan.folder, Judge(bench), list(bench.objectives)
-        if state_path(folder).exists():
-            state = read_json(state_path(folder), State)
-            bench.meter.reset(state.steps, state.seconds)
+
+class Evolution:
+    """A run of Algorithm 2, at the generation that its folder has reached. A new one starts with the warm start."""
+
+    def __init__(self, method: Stochastic, training: Training, plan: Plan) -> None:
+        self._method, self._training, self._plan, self._folder = method, training, plan, plan.folder
+        if state_path(plan.folder).exists():
+            self.state = read_json(state_path(plan.folder), State)
+            training.use(self.state.variant)
+            training.meter.reset(self.state.steps, self.state.seconds)
+            training.dashboard.steps = self.state.steps
         else:
-            (root,) = self._measure(bench, judge, [ROOT], [None], start := bench.warm_start(plan.warm_start), 0)
-            folder.write_weights(ROOT, start[0].cpu().numpy())
-            state = State([[root]], bench.meter.steps, bench.meter.seconds, [])
-            write_json(state_path(folder), state)
-        while len(state.survivors) <= plan.generations:
-            bench.progress("generations", len(state.survivors) - 1, plan.generations)
-            results = self._generation(bench, judge, plan, self.offspring(state), launch)
-            survivors = self._survivors(state.survivors[-1], results, names)
-            failures = [Failure(result.id, result.error) for result in results if result.error]
-            steps = state.steps + sum(result.steps for result in results)
-            state = State([*state.survivors, survivors], steps, bench.meter.seconds, state.failures + failures)
-            write_json(state_path(folder), state)
-            folder.keep_weights([result.id for result in survivors])
-            bench.meter.steps = steps
-            if bench.dashboard.loggers:
-                with bench.meter.paused():
-                    figures = [result.model.validation for result in survivors if result.model]
-                    points, volume = [[f[name] for name in names] for f in figures], hypervolume(figures, names)
-                    bench.dashboard.log_front(names, points, volume or 0, len(state.survivors) - 1)
-        bench.progress("generations", plan.generations, plan.generations)
-        models = [result.model for result in state.survivors[-1] if result.model]
-        weights = torch.from_numpy(np.stack([folder.read_weights(model.id) for model in models])).to(bench.device)
-        return Candidates(bench, weights, [m.id for m in models], [m.parent for m in models], failures=state.failures)
+            start = training.warm_start(plan.warm_start)
+            root, meter = self._measure([ROOT], [None], start, 0), training.meter
+            write_arrays(self._weights(ROOT), start[0].cpu().numpy())
+            self.state = State([root], meter.steps, meter.seconds, [], training.variant, training.anchor_steps)
+            write_json(state_path(plan.folder), self.state)
 
-    def offspring(self, state: State) -> list[Child]:
-        parents = [result.id for result in state.survivors[-1] for _ in range(self.children)]
-        return [Child(len(state.survivors), number, parent) for number, parent in enumerate(parents)]
+    @property
+    def finished(self) -> bool:
+        self._training.progress("generations", len(self.state.survivors) - 1, self._plan.generations)
+        return len(self.state.survivors) > self._plan.generations
 
-    def train(self, bench: Workbench, judge: Judge, plan: Plan, children: list[Child]) -> None:
+    @property
+    def children(self) -> list[Child]:
+        parents = [result.id for result in self.state.survivors[-1] for _ in range(self._method.children)]
+        return [Child(len(self.state.survivors), number, parent) for number, parent in enumerate(parents)]
+
+    def pending(self) -> list[str]:
+        """The jobs that have no result. A generation that failed as a whole stopped the run, and is tried again."""
+        paths = {child.id: result_path(self._folder, child.id) for child in self.children}
+        if all(path.exists() and read_json(path, Result).error for path in paths.values()):
+            for path in paths.values():
+                path.unlink()
+        return [job for job, path in paths.items() if not path.exists()]
+
+    def train(self, children: Sequence[Child]) -> None:
         """Perturb and train children together, and write the weights and result of each that has none."""
-        noisy = []
-        for child in children:
-            parent = plan.folder.read_weights(child.parent)
-            random = np.random.default_rng([bench.seed, child.generation, child.number])
-            noisy.append(parent + self.variance**0.5 * random.standard_normal(len(parent), np.float32))
-        before, start = bench.meter.steps, torch.from_numpy(np.stack(noisy)).to(bench.device)
-        weights = bench.fit(start, plan.strategy, plan.steps, title=None, seed=children[0].generation)
+        training, generation = self._training, children[0].generation
+        start = self._read([child.parent for child in children])
+        for member, child in zip(start, children, strict=True):
+            noise = np.random.default_rng([training.seed, generation, child.number]).standard_normal(
+                len(member), np.float32
+            )
+            member += self._method.variance**0.5 * torch.from_numpy(noise).to(member.device)
+        before = training.meter.steps
+        weights = training.fit(start, self._plan.strategy, self._plan.steps, title=None, seed=generation)
         ids, parents = [child.id for child in children], [child.parent for child in children]
-        results = self._measure(bench, judge, ids, parents, weights, bench.meter.steps - before)
+        results = self._measure(ids, parents, weights, training.meter.steps - before)
         for result, member in zip(results, weights.cpu().numpy(), strict=True):
-            if not result_path(plan.folder, result.id).exists():
-                plan.folder.write_weights(result.id, member)
-                write_json(result_path(plan.folder, result.id), result)
+            if not result_path(self._folder, result.id).exists():
+                write_arrays(self._weights(result.id), member)
+                write_json(result_path(self._folder, result.id), result)
 
-    def improve(self, bench: Workbench, judge: Judge, plan: Plan, children: list[Child]) -> None:
+    def improve(self, children: Sequence[Child]) -> None:
         """Train children together, and write a result for each. If that fails, each is tried alone."""
         try:
-            self.train(bench, judge, plan, children)
+            self.train(children)
             return
         except Exception as error:
             if is_disk_fault(error):
                 raise
-            failure = Result(children[0].id, error=traceback.format_exc())
-        if len(children) == 1:
-            write_json(result_path(plan.folder, failure.id), failure)
-        else:
-            for child in _pending(plan.folder, children):
-                self.improve(bench, judge, plan, [child])
+            failure = traceback.format_exc()
+        for child in children:
+            if not result_path(self._folder, child.id).exists():
+                self.improve([child]) if len(children) > 1 else record_failure(self._folder, child.id, failure)
 
-    def _generation(
-        self,
-        bench: Workbench,
-        judge: Judge,
-        plan: Plan,
-        children: list[Child],
-        launch: Callable[[list[str]], None] | None,
-    ) -> list[Result]:
-        def stored() -> list[Result]:
-            return [read_json(result_path(plan.folder, child.id), Result) for child in children]
-
-        # A generation that failed as a whole stopped the run, so a resumed run tries it again.
-        if not _pending(plan.folder, children) and all(result.error for result in stored()):
-            for child in children:
-                result_path(plan.folder, child.id).unlink()
-        if launch is None:
-            # Whole turns are repeated after a kill, since a model's rounding depends on those trained beside it.
-            for turn in bench.in_turns(torch.arange(len(children)), bench.batch_size):
-                if _pending(plan.folder, together := [children[i] for i in turn]):
-                    self.improve(bench, judge, plan, together)
-        elif pending := _pending(plan.folder, children):
-            launch([child.id for child in pending])
-        results = stored()
-        if all(result.error for result in results):
-            reasons = "".join(f"\n  {r.id}: {str(r.error).strip().splitlines()[-1]}" for r in results)
+    def prune(self) -> None:
+        """End the generation, every child of which has a result."""
+        training, state = self._training, self.state
+        results = [read_json(result_path(self._folder, child.id), Result) for child in self.children]
+        failures = [Failure(result.id, result.error) for result in results if result.error]
+        if len(failures) == len(results):
+            reasons = "".join(f"\n  {f.job}: {f.traceback.strip().splitlines()[-1]}" for f in failures)
             raise FairfrontError(
-                f"All {len(results)} jobs of generation {children[0].generation} failed:{reasons}\n"
-                f"Their tracebacks are in {plan.folder.path / 'jobs'}. resume=true tries them again."
+                f"All {len(results)} jobs of generation {len(state.survivors)} failed:{reasons}\n"
+                f"Their tracebacks are in {self._folder.path / 'jobs'}. resume=true tries them again."
             )
-        return results
+        survivors = self._survivors(state.survivors[-1], results)
+        training.meter.steps = state.steps + sum(result.steps for result in results)
+        self.state = replace(
+            state,
+            survivors=[*state.survivors, survivors],
+            steps=training.meter.steps,
+            seconds=training.meter.seconds,
+            failures=state.failures + failures,
+        )
+        write_json(state_path(self._folder), self.state)
+        for job in {r.id for r in (*state.survivors[-1], *results)} - {ROOT, *(r.id for r in survivors)}:
+            self._weights(job).unlink(missing_ok=True)
+        if training.dashboard.loggers:
+            with training.meter.paused():
+                axes, figures = training.evaluator.axes, {r.id: r.model.validation for r in survivors if r.model}
+                points = {job: {axis.name: own[axis.name] for axis in axes} for job, own in figures.items()}
+                training.dashboard.log_front(points, hypervolume(list(figures.values()), axes), len(state.survivors))
 
-    def _measure(
-        self,
-        bench: Workbench,
-        judge: Judge,
-        ids: list[str],
-        parents: Sequence[str | None],
-        weights: torch.Tensor,
-        steps: int,
-    ) -> list[Result]:
+    def candidates(self) -> Candidates:
+        training, models = self._training, [result.model for result in self.state.survivors[-1] if result.model]
+        if self.state.warm_steps:
+            training.anchor, training.anchor_steps = self._read([ROOT]), self.state.warm_steps
+        ids = [model.id for model in models]
+        return Candidates(training, self._read(ids), ids, [model.parent for model in models], self.state.failures)
+
+    def _weights(self, job: str) -> Path:
+        return result_path(self._folder, job).with_name("weights.safetensors")
+
+    def _read(self, jobs: Sequence[str]) -> Tensor:
+        arrays = [read_arrays(self._weights(job), np.ndarray) for job in jobs]
+        return torch.from_numpy(np.stack(arrays)).to(self._training.device)
+
+    def _measure(self, ids: list[str], parents: Sequence[str | None], weights: Tensor, steps: int) -> list[Result]:
         if not weights.isfinite().all():
             raise FairfrontError("The weights are not finite.")
-        on_losses = self.dominance == "training"
-        losses = bench.values(weights, bench.objectives, "train").tolist() if on_losses else [[]] * len(ids)
+        training, on_losses = self._training, self._method.dominance == "training"
+        losses = training.values(weights, training.objectives, "train").tolist() if on_losses else [[]] * len(ids)
         if not np.isfinite(losses).all():
             raise FairfrontError("The training losses are not finite.")
-        return [
-            Result(e.id, replace(e, parent=parent, groups={}), own, on_losses or bool(judge.beats_chance(e)), steps)
-            for e, parent, own in zip(judge.validate(ids, weights), parents, losses, strict=True)
-        ]
+        entries = training.evaluator.validate(ids, lambda i, part: training.scores(weights[i], part))
+        useful = [on_losses or bool(training.evaluator.beats_chance(entry)) for entry in entries]
+        models = [replace(e, parent=parent, groups={}, levels={}) for e, parent in zip(entries, parents, strict=True)]
+        return [Result(*fields, steps) for fields in zip(ids, models, losses, useful, strict=True)]
 
-    def _survivors(self, parents: list[Result], children: list[Result], names: list[str]) -> list[Result]:
-        pool = [result for result in (*parents * self.keep_parents, *children) if result.useful] or parents
-        figures = [result.model.validation for result in pool if result.model]
-        points = np.array([result.losses for result in pool]) if self.dominance == "training" else costs(figures, names)
+    def _survivors(self, parents: list[Result], children: list[Result]) -> list[Result]:
+        method = self._method
+        pool = [result for result in (*parents * method.keep_parents, *children) if result.useful] or parents
+        if method.dominance == "training":
+            points = np.array([result.losses for result in pool])
+        else:
+            points = costs([result.model.validation for result in pool if result.model], self._training.evaluator.axes)
         kept = efficient(points)
-        return [pool[i] for i in kept[thin(points[kept], self.archive or len(kept))]]
-
-
-def _pending(folder: Folder, children: list[Child]) -> list[Child]:
-    return [child for child in children if not result_path(folder, child.id).exists()]
+        return [pool[i] for i in kept[thin(points[kept], method.archive or len(kept))]]

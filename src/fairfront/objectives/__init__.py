@@ -4,12 +4,13 @@ from fairfront.objectives.adversary import Adversary, Covariance
 from fairfront.objectives.base import Objective
 from fairfront.objectives.gaps import NdcgGap, RateGap
 from fairfront.objectives.quality import Logistic, Pairwise, Recall
-from fairfront.objectives.scored import Cells, Scored
+from fairfront.objectives.scored import Cells, Grouping, Scored
 
 __all__ = [
     "Adversary",
     "Cells",
     "Covariance",
+    "Grouping",
     "Logistic",
     "NdcgGap",
     "Objective",

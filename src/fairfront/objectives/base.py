@@ -15,6 +15,8 @@ class Objective(ABC):
     """A loss to train on. Its name in `objectives` is also the exact measure by which the front is judged."""
 
     is_gap: ClassVar[bool] = False  # a gap is met at zero, and can be held to a limit
+    title: ClassVar[str | None] = None  # of its measure, in plain words
+    reference: ClassVar[float | None] = None  # the worst value that adds to the hypervolume
 
     @abstractmethod
     def __call__(self, scored: Scored) -> Tensor:
@@ -25,7 +27,7 @@ class Objective(ABC):
         raise NotImplementedError
 
     def needs(self) -> tuple[int, ...]:
-        """The labels (0 genuine, 1 spam) that every group must have among its rows."""
+        """The labels (0 genuine, 1 spam) that a group must have among its rows, or else be left out."""
         return ()
 
     def parameter_count(self, hidden: int, groups: int) -> int:

@@ -33,6 +33,7 @@ class RateGap(Gap):
     among: Literal["all", "genuine", "spam"]
 
     def __call__(self, scored: Scored) -> Tensor:
+        scored = scored.traffic if self.among == "all" else scored
         flags = scored.flagged if self.surrogate == "budget" else scored.probable
         labels = {"all": slice(0, 2), "genuine": slice(0, 1), "spam": slice(1, 2)}[self.among]
         return self.spread(flags[..., labels].sum(-1) / scored.cells.counts[:, labels].sum(-1))

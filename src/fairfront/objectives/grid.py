@@ -18,7 +18,7 @@ class Grid:
     The grid spans each model's scores. Far outliers are clamped to keep it fine; `overflow` is what they lost.
     """
 
-    def __init__(self, scores: Tensor, cell: Tensor, cells: int, size: int) -> None:
+    def __init__(self, scores: Tensor, cell: Tensor, cells: int, size: int, weight: Tensor | None = None) -> None:
         with torch.no_grad():
             few = scores[:, :: max(1, scores.shape[1] // 256)].sort().values
             low, middle, high = (few[:, int(share * (few.shape[1] - 1)), None] for share in (0.05, 0.5, 0.95))
@@ -34,7 +34,9 @@ class Grid:
         empty = scores.new_zeros(len(scores), cells * size)
         square = t * t
         m0, m1, m2, m3 = (
-            empty.scatter_add(1, index, power).double().unflatten(1, (cells, size))
+            empty.scatter_add(1, index, power if weight is None else power * weight)
+            .double()
+            .unflatten(1, (cells, size))
             for power in (torch.ones_like(t), t, square, square * t)
         )
         # Lagrange's four weights are polynomials in t, so they follow from the first moments of t in each bin.

@@ -27,8 +27,7 @@ class Recall(Objective):
 
 @dataclass(kw_only=True)
 class Logistic(Objective):
-    """Log loss. The warm start trains on it: it is cheap, and calibrated scores make the best group thresholds."""
+    """Cross-entropy. The warm start trains on it: it is cheap, and calibrated scores make the best group thresholds."""
 
     def __call__(self, scored: Scored) -> Tensor:
-        losses = softplus(scored.scores * (1 - 2 * (scored.cells.cell % 2)))
-        return scored.total(losses).sum((1, 2)) / scored.cells.counts.sum()
+        return softplus(scored.scores * scored.cells.sign) @ scored.cells.share.to(scored.scores.dtype)

@@ -23,6 +23,29 @@ class Cells:
     ideal: Tensor  # (groups,), float64: the DCG of a perfect ranking
     budget: float
     bins: int
+    row_weight: Tensor | None = None  # (rows,): a further factor, where a cell's rows do not count alike
+    threshold: float | None = None  # flag above this score, whatever the budget
+
+    @cached_property
+    def sign(self) -> Tensor:
+        """(rows,): 1 for a genuine row, and -1 for spam."""
+        return (1 - 2 * (self.cell % 2)).float()
+
+    @cached_property
+    def share(self) -> Tensor:
+        """(rows,): how much of the whole part each row stands for."""
+        share = (self.weight / self.counts.sum()).flatten()[self.cell].float()
+        return share if self.row_weight is None else share * self.row_weight
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """Other groups for a batch's rows: a factor's levels, or the groups for which an objective is defined."""
+
+    pool: Tensor  # (new groups, groups), float64: 1 where a group belongs to a new one
+    rows: Tensor | None  # the positions of the rows that remain, if any are left out
+    cells: Cells
+    traffic: "Grouping | None" = None
 
 
 @dataclass
@@ -31,10 +54,25 @@ class Scored:
     cells: Cells
     hidden: tuple[Tensor, ...] = ()  # the representation (population, rows, width), in runs of rows
     own: Tensor | None = None  # (population, count): weights that belong to an objective
+    unlabelled: "Scored | None" = None  # a sample of all traffic, held as genuine, if some of it has no label
+
+    @property
+    def traffic(self) -> "Scored":
+        """The rows on which the budget is spent. Read nothing of their labels."""
+        return self.unlabelled or self
+
+    def regrouped(self, grouping: Grouping) -> "Scored":
+        """The same scores and flags, in other groups."""
+        kept = slice(None) if grouping.rows is None else grouping.rows
+        hidden = self.hidden if grouping.rows is None or not self.hidden else (torch.cat(self.hidden, 1)[:, kept],)
+        traffic = self.unlabelled and grouping.traffic and self.unlabelled.regrouped(grouping.traffic)
+        return _Regrouped(
+            self.scores[:, kept], grouping.cells, hidden, self.own, traffic, whole=self, pool=grouping.pool
+        )
 
     @cached_property
     def grid(self) -> Grid:
-        return Grid(self.scores, self.cells.cell, self.cells.counts.numel(), self.cells.bins)
+        return Grid(self.scores, self.cells.cell, self.cells.counts.numel(), self.cells.bins, self.cells.row_weight)
 
     @cached_property
     def histogram(self) -> Tensor:
@@ -43,13 +81,15 @@ class Scored:
 
     def total(self, values: Tensor) -> Tensor:
         """Sum (population, rows) values over each cell of the whole part: (population, groups, 2)."""
+        values = values if self.cells.row_weight is None else values * self.cells.row_weight
         sums = values.new_zeros(len(values), self.cells.counts.numel()).index_add(1, self.cells.cell, values)
         return sums.unflatten(1, (-1, 2)) * self.cells.weight
 
     @cached_property
     def flagged(self) -> Tensor:
-        """(population, groups, 2): soft flags at the threshold that spends the budget."""
-        return (self.histogram * self._soft_flags(self._threshold)[:, :, None]).sum(-1)
+        """(population, groups, 2): soft flags at the threshold that spends the budget on all traffic."""
+        soft = torch.sigmoid((self.grid.nodes - self.traffic._threshold)[:, None] / self.traffic._temperature)
+        return (self.histogram * soft[:, :, None]).sum(-1)
 
     @cached_property
     def probable(self) -> Tensor:
@@ -65,7 +105,7 @@ class Scored:
     def pairwise(self, *, within_groups: bool) -> Tensor:
         """Eq. 4, the mean of softplus(genuine - spam) over all pairs: (population, groups), or (population, 1)."""
         # A clamped score that is on the wrong side loses to every review of the other class, linearly.
-        excess = self.total(torch.relu(self.grid.overflow * (1 - 2 * (self.cells.cell % 2))))
+        excess = self.total(torch.relu(self.grid.overflow * self.cells.sign))
         histogram, counts = self.histogram, self.cells.counts
         if not within_groups:
             histogram, excess, counts = (
@@ -96,19 +136,28 @@ class Scored:
         """(population, groups, bins): the soft count of each group's rows above each node."""
         return self.grid.against(self._by_group, lambda difference: torch.sigmoid(difference / self._temperature))
 
-    def _soft_flags(self, threshold: Tensor) -> Tensor:
-        return torch.sigmoid((self.grid.nodes - threshold)[:, None] / self._temperature)
-
     @cached_property
     def _threshold(self) -> Tensor:
+        if self.cells.threshold is not None:
+            return self.grid.nodes.new_full((len(self.scores), 1), self.cells.threshold)
         wanted, temperature = self.cells.budget * self.cells.counts.sum(), self._temperature
         reach = 2 * temperature.detach().amin(1)
         threshold = self.grid.nodes.gather(1, (self._above.detach().sum(1) - wanted).abs().argmin(1, keepdim=True))
         # Newton's method. Its last two steps carry the first and second derivatives of the root.
         for tracked in (False, False, True, True):
             with torch.set_grad_enabled(tracked and torch.is_grad_enabled()):
-                soft = self._soft_flags(threshold)
+                soft = torch.sigmoid((self.grid.nodes - threshold)[:, None] / temperature)
                 flags = self._by_group * soft
                 slope = ((flags * (1 - soft)).sum(2, keepdim=True) / temperature).sum(1).clamp(min=1e-30)
                 threshold = threshold + ((flags.sum((1, 2))[:, None] - wanted) / slope).clamp(-reach, reach)
         return threshold
+
+
+@dataclass(kw_only=True)
+class _Regrouped(Scored):
+    whole: Scored
+    pool: Tensor
+
+    @cached_property
+    def flagged(self) -> Tensor:
+        return self.pool @ self.whole.flagged

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
 import torch
@@ -12,6 +12,8 @@ from fairfront.errors import InputError
 from fairfront.options import Amount, Positive
 from fairfront.strategies.problem import Problem
 
+STOPPING, RESIDUAL = "stopping/squared_norm", "solver/residual"  # tags on the dashboard
+
 
 @dataclass(frozen=True)
 class Step:
@@ -20,6 +22,11 @@ class Step:
     exact: bool = False  # subtract `direction` as it is, with no optimizer or learning rate
     residual: Tensor | None = None  # (P,): what `tolerance` is compared with; by default |direction|^2
     settled: bool = True  # whether the step ends at a point worth keeping
+    figures: Mapping[str, Tensor] = field(default_factory=dict)  # each (P,), for the dashboard
+
+    @property
+    def stopping(self) -> Tensor:
+        return self.direction.square().sum(1) if self.residual is None else self.residual
 
 
 @dataclass(kw_only=True)
@@ -32,6 +39,10 @@ class MultiGradient(ABC):
     weight_decay: Amount = 0.0
     tolerance: Amount = 0.0
     extras: ClassVar[tuple[str, ...]] = ()  # training-only objectives that the strategy needs
+
+    def trains_on(self, names: Sequence[str]) -> tuple[str, ...]:
+        """The objectives of its problems, in a run whose objectives are `names`."""
+        return self.extras or tuple(names)
 
     def start(self, names: Sequence[str]) -> None:  # noqa: B027 (optional)
         """Prepare for a new run on these objectives, and forget any earlier one."""

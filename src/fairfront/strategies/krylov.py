@@ -1,4 +1,7 @@
-"""Matrix-free solvers for a population of symmetric systems. They take a fixed number of steps, on the device."""
+"""Matrix-free solvers for a population of symmetric systems. They take a fixed number of steps, on the device.
+
+Each returns the solutions (P, D), and their residuals (P,) as shares of the target's length.
+"""
 
 import torch
 from torch import Tensor
@@ -6,7 +9,7 @@ from torch import Tensor
 from fairfront.strategies.problem import Operator
 
 
-def conjugate_gradients(product: Operator, target: Tensor, iterations: int) -> Tensor:
+def conjugate_gradients(product: Operator, target: Tensor, iterations: int) -> tuple[Tensor, Tensor]:
     """Solve A x = `target` (P, D) for positive definite A. A system stops where its curvature is not positive."""
     x, residual, direction = torch.zeros_like(target), target, target
     for _ in range(iterations):
@@ -15,10 +18,10 @@ def conjugate_gradients(product: Operator, target: Tensor, iterations: int) -> T
         length = _over(before, curvature)
         x, residual = x + length * direction, residual - length * image
         direction = (residual + _over(_dot(residual, residual), before) * direction) * (curvature > 0)
-    return x
+    return x, _over(residual.norm(dim=1), target.norm(dim=1))
 
 
-def minres(product: Operator, target: Tensor, iterations: int) -> Tensor:
+def minres(product: Operator, target: Tensor, iterations: int) -> tuple[Tensor, Tensor]:
     """The x in the Krylov space that minimises |A x - target|, for A that may be indefinite (Paige and Saunders)."""
     zero = torch.zeros_like(target)
     x, previous, older, old = zero, zero, zero, zero
@@ -40,7 +43,7 @@ def minres(product: Operator, target: Tensor, iterations: int) -> Tensor:
         older, old = old, _over(basis - middle * old - top * older, diagonal)
         x, remaining = x + cos * remaining * old, -sin * remaining
         previous, basis, beta = basis, _over(image, following), following
-    return x
+    return x, _over(remaining[:, 0].abs(), target.norm(dim=1))
 
 
 def _dot(a: Tensor, b: Tensor) -> Tensor:

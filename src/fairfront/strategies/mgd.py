@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from fairfront.options import Amount, Share
-from fairfront.strategies.base import MultiGradient, Step
+from fairfront.strategies.base import RESIDUAL, MultiGradient, Step
 from fairfront.strategies.problem import Problem
 from fairfront.strategies.qp import MinNorm
 
@@ -43,10 +43,11 @@ class Mgd(MultiGradient):
         self._mix = mix
         jacobian = problem.jacobian()
         direction = torch.einsum("pm,pmd->pd", mix * scale, jacobian.double()).to(jacobian.dtype)
+        figures = {RESIDUAL: self._solve.residual}
         if self.armijo is None:
-            return Step(direction, mix)
+            return Step(direction, mix, figures=figures)
         length = self._armijo(problem, direction, scale > 0)
-        return Step(direction * length[:, None], mix, exact=True, residual=direction.square().sum(1))
+        return Step(direction * length[:, None], mix, exact=True, residual=direction.square().sum(1), figures=figures)
 
     def weigh(self, problem: Problem) -> tuple[Tensor, Tensor]:
         """The QP's weights, and the factor on each gradient, which is zero if it is left out. Both are (P, M)."""
@@ -77,6 +78,6 @@ class Mgd(MultiGradient):
 
 def stationarity(problem: Problem, met: float = 0.005) -> Tensor:
     """(P,): the length of the shortest convex combination of unit gradients, from 0 (Pareto stationary) to 1."""
-    judge = Mgd(solver="scipy", normalize=True, met=met, momentum=0, armijo=None)
-    judge.start(problem.names)
-    return judge.step(problem).direction.norm(dim=1)
+    descent = Mgd(solver="scipy", normalize=True, met=met, momentum=0, armijo=None)
+    descent.start(problem.names)
+    return descent.step(problem).direction.norm(dim=1)

@@ -43,8 +43,20 @@ class Problem:
         """The same objectives and rows at a trial point."""
         return replace(self, point=point)
 
-    def gradient(self, mix: Tensor) -> Tensor:
-        """(P, D): the gradient of the sum of objectives weighted by `mix` (P, M), in one backward pass."""
+    def only(self, names: Sequence[str]) -> "Problem":
+        """The same point and rows, with some of the objectives."""
+        if tuple(names) == self.names:
+            return self
+        chosen = [self.names.index(name) for name in names]
+
+        def evaluate(point: Tensor) -> Evaluation:
+            whole = self.evaluate(point)
+            return whole._replace(values=[whole.values[i] for i in chosen])
+
+        return replace(self, names=tuple(names), evaluate=evaluate, gaps=tuple(self.gaps[i] for i in chosen))
+
+    def gradient(self, mix: Tensor | None = None) -> Tensor:
+        """(P, D): the gradient of the sum of objectives, weighted by `mix` (P, M), in one backward pass."""
         gradient = _derivative(self._mixed(mix), self._leaf)
         if not gradient.sum().isfinite():
             self.jacobian()
@@ -78,8 +90,9 @@ class Problem:
         pulled = _derivative(scores, self._leaf, probe, again=True)
         return lambda v: _derivative(scores, self._leaf, _derivative(slope, scores, _derivative(pulled, probe, v)))
 
-    def _mixed(self, mix: Tensor) -> Tensor:
-        return (torch.stack(list(self._evaluation.values), 1) * mix).sum()
+    def _mixed(self, mix: Tensor | None) -> Tensor:
+        values = torch.stack(list(self._evaluation.values), 1)
+        return (values if mix is None else values * mix).sum()
 
     @cached_property
     def _leaf(self) -> Tensor:

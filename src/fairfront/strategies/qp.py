@@ -1,5 +1,6 @@
 """The dual problem of Algorithm 1 (Eqs. 22 and 23): the point of least norm in the gradients' convex hull."""
 
+from functools import cache
 from typing import Any, Literal
 
 import numpy as np
@@ -16,27 +17,31 @@ class MinNorm:
     """Minimises w' G w over the simplex. G is scaled to unit trace, as solvers go wrong on small inputs in silence."""
 
     def __init__(self, size: int, solver: Literal["cvxpylayers", "scipy"]) -> None:
-        self._layer = _layer(size) if solver == "cvxpylayers" and size > 1 else None
+        self._size = size if solver == "cvxpylayers" and size > 1 else None
+        if self._size:
+            _layer(self._size)  # compiled here, outside the time of any step
+        self.residual = torch.zeros(0)  # (P,): the optimality gaps of the last answer
 
     def __call__(self, gram: Tensor) -> Tensor:
         """(P, M) weights from (P, M, M) Gram matrices. An answer that fails its check is replaced by the exact one."""
         unit = _unit_trace(gram.detach().double().cpu())
         root = _root(unit)
         weights = torch.full(unit.shape[:2], torch.nan, dtype=torch.float64)
-        if self._layer is not None:
-            weights = self._layer(root, solver_args={"eps": 1e-10, "n_jobs_forward": 1})[0].clamp(min=0)
+        if self._size:
+            weights = _layer(self._size)(root, solver_args={"eps": 1e-10, "n_jobs_forward": 1})[0].clamp(min=0)
             weights /= weights.sum(1, keepdim=True)
         for member in torch.nonzero(~(optimality_gap(unit, weights) <= OPTIMAL)).flatten():
             weights[member] = self._exact(root[member].numpy())
-        if not (optimality_gap(unit, weights) <= OPTIMAL).all():
+        self.residual = optimality_gap(unit, weights)
+        if not (self.residual <= OPTIMAL).all():
             raise FairfrontError("The quadratic program for the objectives' weights could not be solved.")
         return weights.to(gram.device)
 
     def differentiable(self, gram: Tensor) -> Tensor:
         """The weights as a differentiable function of positive definite Gram matrices: Theorem 3.6."""
-        assert self._layer is not None, "only cvxpylayers gives the derivative"
+        assert self._size, "only cvxpylayers gives the derivative"
         root = torch.linalg.cholesky(_unit_trace(gram.double()), upper=True)
-        return self._layer(root, solver_args={"eps": 1e-12, "mode": "dense"})[0]
+        return _layer(self._size)(root, solver_args={"eps": 1e-12, "mode": "dense"})[0]
 
     def _exact(self, root: np.ndarray) -> Tensor:
         """With R'R = G, non-negative least squares of [R; 1'] u against (0, ..., 0, 1) gives the weights, scaled."""
@@ -60,6 +65,7 @@ def _root(gram: Tensor) -> Tensor:
     return values.clamp(min=0).sqrt()[..., None] * vectors.mT
 
 
+@cache
 def _layer(size: int) -> Any:
     import cvxpy
     from cvxpylayers.torch import CvxpyLayer

@@ -21,3 +21,11 @@ class Weighted(MultiGradient):
     def step(self, problem: Problem) -> Step:
         mix = by_objective(problem, self.weights, [self.fairness if gap else 1.0 for gap in problem.gaps])
         return Step(problem.gradient(mix), mix)
+
+
+@dataclass(kw_only=True)
+class Summed(MultiGradient):
+    """The plain sum. The warm start takes it, on log loss alone."""
+
+    def step(self, problem: Problem) -> Step:
+        return Step(problem.gradient())

@@ -1,1 +1,1 @@
-"""The one LightningModule, its data module, and the loggers. Every method trains through `Workbench.fit`."""
+"""The one LightningModule, its data module, callbacks and loggers. Every method trains through `Training.fit`."""

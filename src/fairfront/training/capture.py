@@ -3,11 +3,19 @@
 import torch
 from torch import Tensor
 
+from fairfront.models.network import Batched
 from fairfront.strategies import Problem
 from fairfront.training.batches import Batch
 from fairfront.training.losses import Losses
 
 _WARM_UP = 3  # runs that build cuFFT's plans and cuBLAS's workspaces, which cannot happen during capture
+
+
+def can_capture(losses: Losses) -> bool:
+    """A replay repeats its shapes and random draws, and PyG's layers read sizes back to the host."""
+    module, batches = losses.network.module, losses.batches
+    fixed = isinstance(module, Batched) and not module.random and batches.reader.static
+    return fixed and batches.shard[1] == 1
 
 
 def first_order(losses: Losses, weights: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:

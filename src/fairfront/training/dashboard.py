@@ -1,25 +1,36 @@
-"""TensorBoard and wandb, through Lightning's loggers."""
+"""TensorBoard and wandb, through Lightning's loggers. A run's many fits make one curve."""
 
 import os
-import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from itertools import combinations
+from enum import IntEnum
 from pathlib import Path
 from typing import Any
 
-import torch
 from pytorch_lightning.loggers import Logger, TensorBoardLogger, WandbLogger
 
 from fairfront.errors import InputError
-from fairfront.strategies import Problem, Step
+from fairfront.training.module import Learner, Row
+from fairfront.training.options import LoggerOptions
+
+# Only these keys are logged. The others name files, queries, columns and addresses, which may hold secrets.
+_HYPERPARAMETERS = (
+    *("model", "method", "strategy", "objectives", "surrogate", "smoothing", "budget", "threshold", "warm_start"),
+    *("steps", "batch_size", "generations", "refresh", "seed", "view", "split", "split_seed", "split_shares"),
+)
+
+
+class Phase(IntEnum):
+    WARM_START = 0
+    STRATEGY = 1
+    REFRESH = 2
 
 
 class Dashboard:
     """Where one run or job logs. With no loggers it does nothing."""
 
     def __init__(self, loggers: Sequence[Logger] = ()) -> None:
-        self.loggers = loggers
+        self.loggers, self.steps = loggers, 0  # of the fits that are on the curve
 
     def log(self, metrics: Mapping[str, float], step: int) -> None:
         for logger in self.loggers:
@@ -29,48 +40,71 @@ class Dashboard:
                 # Lightning reports a full disk as a value that cannot be logged.
                 raise (error.__cause__ if isinstance(error.__cause__, OSError) else error) from None
 
-    def log_front(
-        self, names: Sequence[str], points: Sequence[Sequence[float | None]], hypervolume: float, generation: int
-    ) -> None:
-        self.log({"front/models": len(points), "front/hypervolume": hypervolume}, generation)
+    def extend(self, curve: Sequence[Row], steps: int) -> None:
+        """Add what is left of a fit's curve, and move on by its steps."""
+        for step, metrics in curve:
+            self.log(metrics, self.steps + step)
+        self.steps += steps
+
+    def log_front(self, points: Mapping[str, Mapping[str, float | None]], hypervolume: float | None, step: int) -> None:
+        """`points` holds each model's validation figures, by its id."""
+        self.log({"front/models": len(points), "front/hypervolume": hypervolume or 0}, step)
+        header = ["id", *next(iter(points.values()))]
         for logger in self.loggers:
             if isinstance(logger, WandbLogger):
-                logger.log_table("front/points", columns=list(names), data=[list(p) for p in points], step=generation)
+                logger.log_table("front/points", header, [[id, *p.values()] for id, p in points.items()], step=step)
             elif isinstance(logger, TensorBoardLogger):
-                rows = [names, ["---"] * len(names), *(["" if v is None else f"{v:.4f}" for v in p] for p in points)]
-                logger.experiment.add_text("front/points", "\n".join(" | ".join(row) for row in rows), generation)
+                rows = [[id, *("" if x is None else f"{x:.4f}" for x in p.values())] for id, p in points.items()]
+                text = "\n".join(" | ".join(row) for row in [header, ["---"] * len(header), *rows])
+                logger.experiment.add_text("front/points", text, step)
+
+
+class FitLogger(Logger):
+    """The logger of one fit. With no `dashboard` it holds the curve back: DDP's processes cannot write to the
+    run's loggers, and a warm start may yet be discarded.
+    """
+
+    name, version = "", ""
+
+    def __init__(self, learner: Learner, phase: Phase, dashboard: Dashboard | None) -> None:
+        super().__init__()
+        self._learner, self._phase, self._dashboard = learner, phase, dashboard
+
+    @property
+    def experiment(self) -> Any:
+        """For users' callbacks: the first logger's own writer."""
+        return self._dashboard.loggers[0].experiment if self._dashboard and self._dashboard.loggers else None  # type: ignore[attr-defined]
+
+    def log_metrics(self, metrics: Mapping[str, float], step: int | None = None) -> None:
+        row = {tag: value for tag, value in metrics.items() if tag != "epoch"} | {"phase": float(self._phase)}
+        if self._dashboard:
+            self._dashboard.log(row, self._dashboard.steps + self._learner.taken)
+        else:
+            self._learner.curve.append((self._learner.taken, row))
+
+    def log_hyperparams(self, *_: Any, **__: Any) -> None:
+        """They belong to the run, and are logged when its dashboard opens."""
 
 
 @contextmanager
 def open_dashboard(
-    kinds: Sequence[str], project: str, out: Path, job: str | None, config: dict[str, Any]
+    options: LoggerOptions, others: Sequence[Logger], out: Path, job: str | None, config: Mapping[str, Any]
 ) -> Iterator[Dashboard]:
-    """Open the loggers of a run, or of one job of a sweep, and close them however it ends."""
+    """Open the loggers of a run, or of one job of a sweep, and close them however it ends. `others` are the user's."""
+    hyperparameters = {key: config[key] for key in _HYPERPARAMETERS if key in config}
     with ExitStack() as stack:
         loggers: list[Logger] = []
-        if "tensorboard" in kinds:
-            loggers.append(stack.enter_context(_tensorboard(out, job)))
-        if "wandb" in kinds:
-            loggers.append(stack.enter_context(_wandb(project, out, job, config)))
-        yield Dashboard(loggers)
-
-
-@contextmanager
-def _tensorboard(out: Path, job: str | None) -> Iterator[Logger]:
-    def report(failure: threading.ExceptHookArgs) -> None:
-        # The writer's thread would print a traceback for an error that the next write raises anyway.
-        if not (isinstance(failure.exc_value, OSError) and type(failure.thread).__module__.startswith("tensorboard.")):
-            usual(failure)
-
-    logger = TensorBoardLogger(out.absolute(), name="tensorboard", version=job or "", default_hp_metric=False)
-    usual, threading.excepthook = threading.excepthook, report
-    try:
-        yield logger
-    finally:
-        try:
-            logger.finalize("failed")  # closes the writer; "success" would also write an empty hparams.yaml
-        finally:
-            threading.excepthook = usual
+        if "tensorboard" in options.kinds:
+            board = TensorBoardLogger(out.absolute(), name="tensorboard", version=job or "")
+            stack.callback(board.finalize, "failed")  # closes the writer; "success" would also write hparams.yaml
+            board.log_hyperparams(hyperparameters, {"phase": Phase.STRATEGY if job else Phase.WARM_START}, 0)
+            loggers.append(board)
+        if "wandb" in options.kinds:
+            loggers.append(stack.enter_context(_wandb(options.project, out, job, hyperparameters)))
+        for logger in others:
+            logger.log_hyperparams(hyperparameters)
+            stack.callback(logger.finalize, "success")
+        yield Dashboard([*loggers, *others])
 
 
 @contextmanager
@@ -80,6 +114,18 @@ def _wandb(project: str, out: Path, job: str | None, config: dict[str, Any]) -> 
     import wandb
 
     name = out.resolve().name
+    private = wandb.Settings(
+        silent=True,
+        console="off",
+        host="fairfront",
+        save_code=False,
+        disable_code=True,
+        disable_git=True,
+        x_disable_meta=True,
+        x_disable_stats=True,
+        x_disable_machine_info=True,
+        x_save_requirements=False,
+    )
     try:
         run = wandb.init(
             project=project,
@@ -89,7 +135,7 @@ def _wandb(project: str, out: Path, job: str | None, config: dict[str, Any]) -> 
             dir=out,
             config=config,
             reinit="create_new",
-            settings=wandb.Settings(silent=True, console="off"),
+            settings=private,
         )
     except wandb.Error as error:
         raise InputError(
@@ -103,15 +149,3 @@ def _wandb(project: str, out: Path, job: str | None, config: dict[str, Any]) -> 
         status = 0
     finally:
         run.finish(exit_code=status)
-
-
-def step_metrics(problem: Problem, step: Step) -> dict[str, float]:
-    """The objectives' weights, and their gradients' norms and cosines, as means over the population."""
-    names, jacobian = problem.names, problem.jacobian()
-    unit = torch.nn.functional.normalize(jacobian, dim=2)
-    cosines = (unit @ unit.mT).mean(0).tolist()
-    metrics = dict(zip((f"gradient_norm/{n}" for n in names), jacobian.norm(dim=2).mean(0).tolist(), strict=True))
-    metrics |= {f"cosine/{names[i]}_{names[j]}": cosines[i][j] for i, j in combinations(range(len(names)), 2)}
-    if step.mix is not None:
-        metrics |= dict(zip((f"weight/{n}" for n in names), step.mix.mean(0).tolist(), strict=True))
-    return metrics

@@ -1,3 +1,0 @@
-# What `fairfront train` does.
-_target_: fairfront.methods.Single
-name: train

@@ -1,0 +1,1 @@
+_target_: fairfront.objectives.Logistic

@@ -1,0 +1,5 @@
+# @package _global_
+# What `fairfront train` does.
+method:
+  _target_: fairfront.methods.Single
+  name: train

@@ -1,0 +1,83 @@
+"""Bringing validated models up to date, in the live view.
+
+Figures are measured on reviews that no model has learned from, but the latest labels are the most valuable. So the
+warm start goes on with them, the models follow it, and each is calibrated to flag recent traffic as it flagged the
+validation traffic.
+"""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+from torch import Tensor
+
+from fairfront.data.graph import Part
+from fairfront.forward import Trunk, calibrate
+from fairfront.measures import threshold_at
+from fairfront.methods.heads import heads_on
+from fairfront.training.dashboard import Phase
+from fairfront.training.fitting import Training
+from fairfront.training.options import RefreshOptions
+
+_QUANTILES = 1 / (1 + np.exp(-np.linspace(-5, 7.5, 48)))  # of the knots, densest where thresholds lie
+_FEWEST = 50  # rows of a group, below which it takes everyone's knots
+
+
+def refresh(
+    base: Training, training: Training, weights: Tensor, thresholds: list[float], options: RefreshOptions
+) -> tuple[Trunk | None, Tensor, list[np.ndarray]]:
+    """The trunk, the weights and each model's knots. `training` is the models' own, and `base` the warm start's."""
+    fresh, validation = base.dataset.fresh, base.dataset.validation
+    assert fresh is not None
+    trunk, moved = training.trunk, weights
+    if base.anchor is not None and (steps := round(options.steps * base.anchor_steps)):
+        later = base.descend(base.anchor, fresh, steps, options.learning_rate, Phase.REFRESH).population
+        if trunk:
+            trunk = replace(trunk, state=base.network.member(later[0]))
+        else:
+            moved = weights + (later - base.anchor)
+    updated = replace(training, readers=heads_on(base, trunk, [fresh])) if trunk else training
+    groups = len(base.dataset.groups) if base.dataset.recipe.rule.aware else 1
+    then, now = _members(validation, groups), _members(fresh, groups)
+    budget = base.budget if base.threshold is None else None
+
+    def knots(i: int) -> np.ndarray:
+        before, after = training.scores(weights[i], validation), updated.scores(moved[i], fresh)
+        return matching(
+            [np.sort(after[rows]) for rows in now], [np.sort(before[rows]) for rows in then], thresholds[i], budget
+        )
+
+    with updated.workers(fresh) as workers, ThreadPoolExecutor(workers) as pool:
+        return trunk, moved, list(pool.map(knots, range(len(weights))))
+
+
+def matching(scores: list[np.ndarray], wanted: list[np.ndarray], threshold: float, budget: float | None) -> np.ndarray:
+    """(groups, 2, knots) that give each group's sorted `scores` the distribution of its sorted `wanted`.
+
+    The groups' shares of the traffic move too, so one shift then makes the threshold spend the budget.
+    """
+    pairs = [
+        (own, other)
+        if min(len(own), len(other)) >= _FEWEST
+        else tuple(np.sort(np.concatenate(x)) for x in (scores, wanted))
+        for own, other in zip(scores, wanted, strict=True)
+    ]
+    knots = np.array([_knots(*pair) for pair in pairs])
+    if budget is not None:
+        mapped = [calibrate(own, np.empty(0), mine[None]) for own, mine in zip(scores, knots, strict=True)]
+        knots[:, 1] += threshold - threshold_at(np.concatenate(mapped), budget)
+    return knots
+
+
+def _knots(scores: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    x, y = (own[(_QUANTILES * len(own)).astype(int)].astype(np.float64) for own in (scores, wanted))
+    # Tied scores share one knot, as a steep step between two would turn rounding into flags.
+    x, first, count = np.unique(x, return_index=True, return_counts=True)
+    y = y[first + count // 2] + 1e-4 * (x - x[0])
+    spare = np.arange(1.0, len(_QUANTILES) - len(x) + 1)
+    return np.array([np.append(x, x[-1] + spare), np.append(y, y[-1] + spare)])
+
+
+def _members(part: Part, groups: int) -> list[np.ndarray | slice]:
+    group = part.graph.group[part.traffic]
+    return [np.flatnonzero(group == g) for g in range(groups)] if groups > 1 else [slice(None)]
