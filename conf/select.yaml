@@ -12,4 +12,7 @@ limits:
 maximize: recall
 confidence: 0.95
 id: null
+budget: null
+per_day: null
+remove: null
 out: null

@@ -15,7 +15,7 @@ import safetensors.numpy
 
 from fairfront.errors import InputError
 
-FORMAT = 1
+FORMAT = 2
 T = TypeVar("T")
 
 
@@ -57,7 +57,7 @@ def write_arrays(path: Path, record: object) -> None:
 
     def store(array: np.ndarray) -> str:
         name = names.setdefault(id(array), str(len(names)))
-        arrays[name] = np.ascontiguousarray(array)
+        arrays[name] = np.asarray(array, order="C")
         return name
 
     layout = msgspec.json.encode(record, enc_hook=store).decode()
@@ -75,16 +75,28 @@ def read_arrays(path: Path, kind: type[T]) -> T:
         return msgspec.json.decode(header["layout"], type=kind, dec_hook=lambda _, name: arrays[name])
 
 
+def format_of(path: Path) -> int:
+    """The format of a JSON or safetensors file. `migration` reads what format 1 stored differently."""
+    with _reading(path):
+        if path.suffix == ".json":
+            return _check_format(path, msgspec.json.decode(path.read_bytes())["format"])
+        with safetensors.safe_open(path, "numpy") as file:
+            return _check_format(path, json.loads(file.metadata()["fairfront"])["format"])
+
+
 def _checksum(layout: str, arrays: dict[str, np.ndarray]) -> int:
     total = zlib.crc32(layout.encode())
     for name in sorted(arrays):
-        total = zlib.crc32(arrays[name].data, total)
+        total = zlib.crc32(arrays[name].ravel().data, total)
     return total
 
 
-def _check_format(path: Path, version: Any) -> None:
-    if version != FORMAT:
-        raise InputError(f"{path} has format {version}, and this fairfront reads format {FORMAT}. Upgrade fairfront.")
+def _check_format(path: Path, version: Any) -> int:
+    if version not in range(1, FORMAT + 1):
+        raise InputError(
+            f"{path} has format {version}, and this fairfront reads formats up to {FORMAT}. Upgrade fairfront."
+        )
+    return int(version)
 
 
 @contextmanager

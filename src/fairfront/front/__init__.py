@@ -1,1 +1,1 @@
-"""The archive, the search methods and selection. Only `methods`, `judge` and `finish` import torch."""
+"""What users take away from a search: measured models, the stored run, and the choice among them. No torch."""

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairfront.errors import InputError
-from fairfront.front.pareto import costs, dominated, hypervolume
+from fairfront.front.pareto import costs, dominated, hypervolume, referenced
 from fairfront.front.run import Run
-from fairfront.measures import Figures
+from fairfront.measures import Figures, Measure
 
 
 @dataclass(frozen=True)
@@ -30,23 +30,29 @@ class Comparison:
     caution: str | None
 
 
+def shared_axes(runs: Sequence[Run]) -> list[Measure]:
+    """The objectives that all the runs can measure, with one reference point that suits them all."""
+    each = [{axis.name: axis for axis in run.summary.axes} for run in runs]
+    shared = [name for name in each[0] if all(name in axes for axes in each)]
+    widest = [max((axes[name] for axes in each), key=lambda axis: axis.reference or 0) for name in shared]
+    return referenced([figures for run in runs for m in run.models for figures in (m.validation, m.test)], widest)
+
+
 def compare(runs: Sequence[Run]) -> Comparison:
-    shared = [name for name in runs[0].summary.objectives if all(name in run.summary.objectives for run in runs)]
-    if not shared:
+    axes = shared_axes(runs)
+    if not axes:
         raise InputError("These runs share no objective, so they cannot be compared.")
-    part = (
-        "test" if all(m.test[name] is not None for run in runs for m in run.models for name in shared) else "validation"
-    )
-    points = [costs([getattr(model, part) for model in run.models], shared) for run in runs]
+    tested = all(model.test[axis.name] is not None for run in runs for model in run.models for axis in axes)
+    part = "test" if tested else "validation"
+    points = [costs([getattr(model, part) for model in run.models], axes) for run in runs]
     names = [run.folder.path.resolve().name for run in runs]
     standings = []
     for i, run in enumerate(runs):
         beaten = np.array([dominated(points[i], other) & (i != j) for j, other in enumerate(points)])
-        volumes = {p: hypervolume([getattr(model, p) for model in run.models], shared) for p in ("validation", "test")}
-        name = names[i] if names.count(names[i]) == 1 else str(run.folder.path)
+        volumes = {p: hypervolume([getattr(model, p) for model in run.models], axes) for p in ("validation", "test")}
         standings.append(
             Standing(
-                name,
+                names[i] if names.count(names[i]) == 1 else f"{names[i]} ({i + 1})",
                 run.summary.method,
                 len(run.models),
                 run.summary.seconds,
@@ -55,16 +61,8 @@ def compare(runs: Sequence[Run]) -> Comparison:
                 beaten.sum(1).tolist(),
             )
         )
-    alike = all(
-        (r.summary.data.sha256, r.summary.data.counts, r.summary.budget)
-        == (runs[0].summary.data.sha256, runs[0].summary.data.counts, runs[0].summary.budget)
-        for r in runs
-    )
+    terms = [(s.data.sha256, s.data.view, s.data.counts, s.budget, s.threshold) for s in (r.summary for r in runs)]
+    caution = "These runs differ in data, view, split, groups or budget, so their figures are not like for like."
     return Comparison(
-        shared,
-        part,
-        standings,
-        None
-        if alike
-        else "These runs differ in data, split, groups or budget, so their figures are not like for like.",
+        [axis.name for axis in axes], part, standings, None if all(own == terms[0] for own in terms) else caution
     )

@@ -1,17 +1,21 @@
 """Dominance, crowding and hypervolume. Costs are (models, objectives), and lower is better."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import moocore
 import numpy as np
 
-from fairfront.measures import GAPS, Figures, cost
+from fairfront.measures import Figures, Measure
 
-REFERENCE: Figures = {"ndcg": 0.8, "recall": 0.0, **dict.fromkeys(GAPS, 0.3)}
+WORST = 1e9  # the cost of an undefined figure
+MOST_EXACT = 6  # objectives; the time for an exact hypervolume grows exponentially with their number
 
 
-def costs(figures: Sequence[Figures], objectives: Sequence[str]) -> np.ndarray:
-    return np.array([cost(f, objectives) for f in figures]).reshape(len(figures), len(objectives))
+def costs(figures: Sequence[Figures], axes: Sequence[Measure]) -> np.ndarray:
+    values = np.array([[own[axis.name] for axis in axes] for own in figures], float).reshape(len(figures), len(axes))
+    return np.where(np.isnan(values), WORST, values * [axis.sign for axis in axes])
 
 
 def efficient(points: np.ndarray) -> np.ndarray:
@@ -40,11 +44,32 @@ def thin(points: np.ndarray, most: int) -> np.ndarray:
     return kept
 
 
-def hypervolume(figures: Sequence[Figures], objectives: Sequence[str]) -> float | None:
-    """The volume that the models dominate, up to `REFERENCE`, over the built-in objectives. None if undefined."""
-    names = [name for name in objectives if name in REFERENCE]
-    defined = [f for f in figures if all(f.get(name) is not None for name in names)]
-    if not (names and defined):
+def referenced(figures: Sequence[Figures], axes: Sequence[Measure]) -> list[Measure]:
+    """The axes, each with a reference point. One that has none gets the first of 1, 10, 100... above its figures."""
+    worst = (max((value for own in figures if (value := own[axis.name]) is not None), default=0) for axis in axes)
+    return [
+        replace(axis, reference=10.0 ** (math.floor(math.log10(max(value, 0.1))) + 1))
+        if axis.reference is None
+        else axis
+        for axis, value in zip(axes, worst, strict=True)
+    ]
+
+
+def hypervolume(figures: Sequence[Figures], axes: Sequence[Measure]) -> float | None:
+    """The volume that the models dominate, up to each axis's reference. None if no model has all the figures.
+
+    Past `MOST_EXACT` objectives it is a deterministic approximation.
+    """
+    known = [own for own in figures if all(own.get(axis.name) is not None for axis in axes)]
+    if not (axes and known):
         return None
-    points = np.pad(costs(defined, names), ((0, 0), (0, 1)))
-    return float(moocore.hypervolume(points, ref=[*cost(REFERENCE, names), 1]))
+    reference = np.array([axis.sign * (axis.reference or 0) for axis in referenced(known, axes)])
+    points = costs(known, axes)
+    if len(axes) <= MOST_EXACT:
+        return float(moocore.hypervolume(np.pad(points, ((0, 0), (0, 1))), ref=[*reference, 1]))
+    inside = points[(points < reference).all(1)]
+    if not len(inside):
+        return 0.0
+    # The approximation samples directions, and does best when all axes have one scale.
+    scale = reference - inside.min(0)
+    return float(moocore.hv_approx(inside / scale, ref=reference / scale, nsamples=8192) * scale.prod())

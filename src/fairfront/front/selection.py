@@ -1,23 +1,22 @@
-"""Choosing the best model whose limits hold on new reviewers.
+"""Choosing the best model whose limits hold on new traffic, and saying what it promises."""
 
-Fixed-sequence testing (Laufer-Goldshtein et al., "Efficiently Controlling Multiple Risks with Pareto Testing"): put the
-models in order on training data, safest first; test each on validation data at the full level; stop at the first
-failure. The chance that any model passes wrongly is then that of one test, however many models were searched.
-The order takes one thing from validation data, a shift common to all models, so this holds closely but not exactly.
-"""
-
+import difflib
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from itertools import takewhile
+from typing import Any
 
-import numpy as np
-
+from fairfront.data.dataset import Profile
 from fairfront.errors import FairfrontError, InputError
-from fairfront.front.run import Entry, Run
-from fairfront.measures import GAPS
-from fairfront.measures.bounds import Evidence, bounds
-from fairfront.options import Fraction
+from fairfront.front.advice import advise
+from fairfront.front.budgets import models_at, step_of
+from fairfront.front.chance import beats_chance
+from fairfront.front.findings import levelled_down
+from fairfront.front.limits import Column, Limits, best, columns, group_floors, passing, tabulate_bounds
+from fairfront.front.run import Entry, Run, groups_of, measures_of
+from fairfront.measures import Figures, Measure, defined
+from fairfront.measures.evidence import Bounds, Evidence
+from fairfront.options import Confidence, Positive, Share
 
 
 class NoModelError(FairfrontError):
@@ -25,127 +24,244 @@ class NoModelError(FairfrontError):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Limits:
-    """Ceilings on the gaps, and floors on the rest. `group_recall` is a floor on every group's recall."""
+class SelectOptions:
+    limits: dict[str, Any] = field(default_factory=dict)  # name: number or None; "recall_of" holds group: number
+    maximize: str = "recall"
+    confidence: Confidence | None = 0.95
+    id: str | None = None
+    budget: Share | None = None
+    per_day: Positive | None = None
+    remove: Share | None = None
 
-    di: Fraction | None = None
-    efpr: Fraction | None = None
-    efnr: Fraction | None = None
-    xndcg: Fraction | None = None
-    di_ratio: Fraction | None = None
-    recall: Fraction | None = None
-    precision: Fraction | None = None
-    group_recall: Fraction | None = None
-    recall_of: dict[str, Fraction] = field(default_factory=dict)
+    def __post_init__(self) -> None:
+        if self.budget is not None and self.per_day is not None:
+            raise InputError("budget and per_day both say how much to flag. Give one of them.")
+        self.given()
 
     def given(self) -> dict[str, float]:
-        single = {name: value for name, value in vars(self).items() if name != "recall_of" and value is not None}
-        return single | {f"recall_of.{group}": value for group, value in self.recall_of.items()}
+        """The limits that are set, by their dotted names."""
+        return _flatten(self.limits, "")
 
 
 @dataclass(frozen=True)
-class Column:
-    """One limitable figure of every model. NaN is undefined, and meets no limit."""
+class Tier:
+    """The flags that lead to one action: "remove" is above its own threshold, and "moderate" between the two."""
 
-    sign: int  # 1 if its limit is a ceiling, -1 if a floor
-    value: np.ndarray  # on validation rows
-    bound: np.ndarray  # the worst that it may be
-    guess: np.ndarray  # from training rows
-    scale: float  # the usual distance from value to bound
+    budget: float
+    threshold: float
+    validation: Figures
+    test: Figures
+    groups: dict[str, dict[str, Figures]]
+    bounds: Figures
 
 
-def columns(run: Run, confidence: float | None) -> dict[str, Column]:
-    grounds = [run.grounds[model.id] for model in run.models]
-    names = grounds[0].validation.values
-    values = {name: np.array([g.validation.values[name] for g in grounds]) for name in names}
-    covariances = {name: np.array([g.validation.covariances[name] for g in grounds]) for name in names}
-    training = {name: np.array([g.training[name] for g in grounds]) for name in names}
-    # Training rows flatter, or slight, a group alike in every model. Left in, that shift would put the
-    # "safest" model well to one side of a closed gap, where its test fails and ends the sequence at once.
-    centred = {name: figure - _median(figure - values[name]) for name, figure in training.items()}
-    value, bound, guess = (
-        bounds(Evidence(figures, covariances), run.groups, level)
-        for figures, level in ((values, None), (values, confidence), (centred, None))
+@dataclass(frozen=True)
+class Description:
+    """`detector.json`. `validation` is what the detector promises."""
+
+    id: str
+    threshold: float
+    validation: Figures
+    test: Figures
+    groups: dict[str, dict[str, Figures]]
+    budget: float
+    maximize: str
+    confidence: float | None
+    limits: dict[str, float]
+    bounds: dict[str, float]  # on the limited figures
+    method: str
+    seed: int
+    data: Profile
+    warnings: list[str] = field(default_factory=list)
+    view: str = "hindsight"
+    worst: Figures = field(default_factory=dict)  # the bound on every figure that has one, limited or not
+    flag_range: tuple[float, float] | None = None  # of the share flagged, two-sided
+    tiers: dict[str, Tier] = field(default_factory=dict)
+    plugins: dict[str, Measure] = field(default_factory=dict)
+    levels: dict[str, dict[str, dict[str, Figures]]] = field(default_factory=dict)
+    strongest: Entry | None = None  # the model that no limits would give at this budget
+
+    def __post_init__(self) -> None:
+        if not (0 <= self.budget <= 1 and math.isfinite(self.threshold)):
+            raise ValueError("budget must be a share, and threshold a number")
+
+    @property
+    def measures(self) -> dict[str, Measure]:
+        floors = {name: measure for name, (measure, _) in group_floors(groups_of(self.data)).items()}
+        return measures_of(self.data, self.plugins, self.validation) | floors
+
+
+def describe(run: Run, options: SelectOptions) -> Description:
+    """Choose a model, or say what would let one be chosen."""
+    summary, limits, confidence = run.summary, options.given(), options.confidence
+    asked, words = _budget(run, options)
+    step = step_of(run, asked, words)
+    table, models = columns(run, confidence, asked), models_at(run, run.evidence, step)
+    _check(run, table, limits, options)
+    goal, index = summary.measures[options.maximize], _choose(run, table, models, options, step)
+    model, strongest = models[index], best(models, goal)
+    budget = float(run.evidence.budgets[step])
+    budget = (model.validation["flag_rate"] or 0) if math.isnan(budget) else budget
+    tiers = _tiers(run, index, step, budget, options)
+    spent = Bounds(run.evidence, groups_of(summary.data), [step]).ends("flag_rate", confidence and (1 + confidence) / 2)
+    return Description(
+        id=model.id,
+        threshold=model.threshold,
+        validation=model.validation,
+        test=model.test,
+        groups=model.groups,
+        budget=budget,
+        maximize=options.maximize,
+        confidence=confidence,
+        limits=limits,
+        bounds={name: float(table[name].bound[index]) for name in limits},
+        method=summary.method,
+        seed=summary.seed,
+        data=summary.data,
+        warnings=[
+            *_chance(run, model),
+            *levelled_down(strongest, model),
+            *_cautions(run, model, table, limits, tiers),
+            *_spending(model, budget, asked, words),
+            *summary.notes,
+        ],
+        view=summary.data.view,
+        worst={name: defined(column.bound[index]) for name, column in table.items()},
+        flag_range=(float(spent[0][index, 0, -1]), float(spent[1][index, 0, -1])) if confidence else None,
+        tiers=tiers,
+        plugins=summary.plugins,
+        levels=model.levels,
+        strongest=strongest,
     )
+
+
+def _flatten(limits: Mapping[str, Any], prefix: str) -> dict[str, float]:
+    flat = {}
+    for name, limit in limits.items():
+        if isinstance(limit, Mapping):
+            flat |= _flatten(limit, f"{prefix}{name}.")
+        elif isinstance(limit, int | float) and not isinstance(limit, bool) and math.isfinite(limit):
+            flat[f"{prefix}{name}"] = float(limit)
+        elif limit is not None:
+            raise InputError(f"limits.{prefix}{name}={limit} is not allowed: expected a number, such as 0.05.")
+    return flat
+
+
+def _budget(run: Run, options: SelectOptions) -> tuple[float | None, str]:
+    """The share to flag that was asked for, if any, and the key that asked."""
+    if options.per_day is None:
+        return options.budget, "" if options.budget is None else f"budget={options.budget:g}"
+    asked, daily = f"per_day={options.per_day:g}", run.summary.data.per_day
+    if not daily:
+        raise InputError(f"{asked} needs a run on a table with dates. Give a share instead, as in budget=0.02.")
+    if options.per_day >= daily:
+        raise InputError(f"{asked} would flag everything, as about {daily:,.3g} reviews arrive a day. Lower it.")
+    return options.per_day / daily, asked
+
+
+def _check(run: Run, table: Mapping[str, Column], limits: Limits, options: SelectOptions) -> None:
+    for name, limit in limits.items():
+        if name.startswith("recall_of.") and name not in table:
+            raise InputError(f"limits.{name} names no group of this run. The groups are: {', '.join(run.groups)}.")
+        if name not in table:
+            known = [known for known in table if not known.startswith("recall_of.")]
+            close = "".join(f"Did you mean limits.{word}? " for word in difflib.get_close_matches(name, known, n=1))
+            raise InputError(
+                f"There is no key limits.{name}. {close}This run has: {', '.join(known)}, recall_of.GROUP."
+            )
+        if name not in (*run.summary.plugins, "cross_entropy") and not 0 <= limit <= 1:
+            raise InputError(f"limits.{name}={limit:g} is not allowed: expected a share from 0 to 1, such as 0.05.")
+    goals = [name for name, measure in run.summary.measures.items() if measure.sign]
+    if options.maximize not in goals:
+        raise InputError(f"maximize={options.maximize} is not allowed: choose from {', '.join(goals)}.")
+    ids = [model.id for model in run.models]
+    if options.id is not None and options.id not in ids:
+        raise InputError(
+            f"There is no model {options.id} in {run.folder.summary}. Its ids run from {ids[0]} to {ids[-1]}."
+        )
+
+
+def _choose(run: Run, table: Mapping[str, Column], models: list[Entry], options: SelectOptions, step: int) -> int:
+    limits, ids = options.given(), [model.id for model in models]
+    if refused := [name for name in limits if table[name].refusal]:
+        raise NoModelError(f"limits.{refused[0]} cannot be certified. {table[refused[0]].refusal}")
+    qualified = passing(table, limits)
+    if options.id is not None:
+        if (index := ids.index(options.id)) not in qualified:
+            reach = ", ".join(f"{name} may be {table[name].bound[index]:.3f}" for name in limits)
+            raise NoModelError(f"Model {options.id} does not meet the limits: {reach}.")
+        return index
+    if not qualified:
+        raise NoModelError(advise(run, table, limits, options.confidence, step))
+    if all(models[i].validation[options.maximize] is None for i in qualified):
+        raise InputError(f"maximize={options.maximize} is undefined for these models. Choose another figure.")
+    return ids.index(best([models[i] for i in qualified], run.summary.measures[options.maximize]).id)
+
+
+def _tiers(run: Run, index: int, step: int, budget: float, options: SelectOptions) -> dict[str, Tier]:
+    if options.remove is None:
+        return {}
+    evidence, stricter = run.evidence, step_of(run, options.remove, f"remove={options.remove:g}")
+    removed = float(evidence.budgets[stricter])
+    if options.remove >= budget or removed >= budget:
+        raise InputError(f"remove={options.remove:g} must be under the budget of {budget:.4g}, of which it is a part.")
+
+    def tier(source: Evidence, at: int, share: float) -> Tier:
+        model, measures = models_at(run, source, at)[index], run.summary.measures
+        own = [name for name, measure in measures.items() if measure.on_flags and name not in run.summary.plugins]
+        bounds = tabulate_bounds(run, Bounds(source, groups_of(run.summary.data), [at]), options.confidence, own)
+        trusted = run.summary.data.certifies or options.confidence is None
+        worst = {n: defined(b[index, 0]) if trusted or not m.needs_labels else None for n, (m, b) in bounds.items()}
+        validation, test = ({name: figures[name] for name in own} for figures in (model.validation, model.test))
+        groups = {
+            part: {group: {name: figures[name] for name in own if name in figures} for group, figures in each.items()}
+            for part, each in model.groups.items()
+        }
+        return Tier(share, model.threshold, validation, test, groups, worst)
+
     return {
-        n: Column(1 if n in GAPS else -1, value[n], bound[n], guess[n], float(_median(abs(bound[n] - value[n]))) or 1.0)
-        for n in value
+        "remove": tier(evidence, stricter, removed),
+        "moderate": tier(evidence.between(step, stricter), 0, round(budget - removed, 12)),
     }
 
 
-def passing(table: Mapping[str, Column], limits: Mapping[str, float], *, in_sequence: bool) -> list[int]:
-    """The models that qualify. The report's script follows this function line for line."""
-    count = len(table["recall"].value)
-    holds, safety = np.ones(count, bool), np.full(count, np.inf)
-    for name, limit in limits.items():
-        column = table[name]
-        holds &= column.sign * (limit - column.bound) >= 0
-        safety = np.minimum(safety, np.nan_to_num(column.sign * (limit - column.guess) / column.scale, nan=-1e9))
-    if not in_sequence:
-        return np.flatnonzero(holds).tolist()
-    return sorted(takewhile(lambda i: holds[i], np.argsort(-safety, kind="stable").tolist()))
+def _chance(run: Run, model: Entry) -> list[str]:
+    if model.test["auroc"] is None:
+        return [] if run.summary.notes else ["The test rows lack spam or genuine ones, so they confirm nothing."]
+    if beats_chance(model.test, run.evidence.test.totals):
+        return []
+    return [
+        f"This detector is no better than chance on the test rows: its AUROC is {model.test['auroc']:.2f}, and it "
+        f"flags {model.test['recall']:.1%} of spam against {model.test['fpr']:.1%} of genuine ones. "
+        "Do not act on its flags before an audit on fresh labels shows otherwise."
+    ]
 
 
-def best(models: list[Entry], maximize: str) -> Entry:
-    """The first of the models with the highest validation figure."""
-    return max(models, key=lambda model: model.validation[maximize] or 0)
-
-
-def choose(
-    run: Run, limits: Mapping[str, float], maximize: str, confidence: float | None, model: str | None
-) -> tuple[Entry, dict[str, float]]:
-    """The chosen model, and its bound on each limited figure."""
-    table, ids = columns(run, confidence), [entry.id for entry in run.models]
-    if unknown := [name for name in limits if name not in table]:
-        raise InputError(f"limits.{unknown[0]} names no group of this run. The groups are: {', '.join(run.groups)}.")
-    if model is not None and model not in ids:
-        raise InputError(f"There is no model {model} in {run.folder.summary}. Its ids run from {ids[0]} to {ids[-1]}.")
-    qualified = passing(table, limits, in_sequence=confidence is not None and model is None)
-    if model is not None and ids.index(model) not in qualified:
-        reach = ", ".join(f"{name} may be {table[name].bound[ids.index(model)]:.3f}" for name in limits)
-        raise NoModelError(f"Model {model} does not meet the limits: {reach}.")
-    if not qualified:
-        raise NoModelError(_diagnose(table, columns(run, None), limits, confidence))
-    chosen = run.models[ids.index(model)] if model else best([run.models[i] for i in qualified], maximize)
-    return chosen, {name: float(table[name].bound[ids.index(chosen.id)]) for name in limits}
-
-
-def _diagnose(
-    table: Mapping[str, Column], plain: Mapping[str, Column], limits: Mapping[str, float], confidence: float | None
-) -> str:
-    def tightest(name: str, others: Mapping[str, float]) -> float | None:
-        sign, bound = table[name].sign, table[name].bound
-        options = (sign * step / 1000 for step in sorted({math.ceil(sign * b * 1000) for b in bound[~np.isnan(bound)]}))
-        return next(
-            (o for o in options if passing(table, {**others, name: o}, in_sequence=confidence is not None)), None
+def _cautions(run: Run, model: Entry, table: Mapping[str, Column], limits: Limits, tiers: dict[str, Tier]) -> list[str]:
+    cautions = []
+    if not run.summary.data.certifies and any(table[name].measure.needs_labels for name in limits):
+        cautions.append("The limits were met on the labelled rows only, and say nothing of the rest of the traffic.")
+    if any(table[name].measure.figure == "ndcg" for name in limits):
+        rows = run.evidence.validation.totals[..., 1:3].sum()
+        cautions.append(
+            f"NDCG rises with the length of a ranking, so the limit on the ranking gap holds for rankings of about "
+            f"{rows:,.0f} {run.summary.data.unit}s, as in validation. The gap is usually wider in shorter ones."
         )
-
-    lines = ["No model meets the limits" + (f" with {confidence:.0%} confidence." if confidence else ".")]
-    for others, how in ((limits, "with the other limits as they are"), ({}, "even on its own")):
-        found = {name: tightest(name, others) for name in limits}
-        binding = {n: t for n, t in found.items() if t is not None and table[n].sign * (t - limits[n]) > 0}
-        lines += [
-            f"limits.{n}={limits[n]:g} binds: the tightest that can be met{f' {how}' * (len(limits) > 1)} is {t:g}."
-            for n, t in binding.items()
-        ]
-        if binding:
-            break
-    else:
-        lines.append("The limits bind together, or a figure is undefined: loosening any one of them is not enough.")
-    if confidence and (close := passing(plain, limits, in_sequence=False)):
-        margins = ", ".join(f"{table[name].scale:.3f} for {name}" for name in limits)
-        lines.append(
-            f"The cause is too little data: {len(close)} models meet the limits on validation rows, but the margin of "
-            f"error is about {margins}. Add labels, lower the confidence, or set confidence=null to trust the figures."
-        )
-    else:
-        lines.append(
-            "The cause is the models, not the amount of data: no model found comes close, "
-            "even on its validation figures."
-        )
-    return "\n".join(lines)
+    for name, limit in limits.items() if tiers else ():
+        bound = tiers["remove"].bounds.get(name)
+        if table[name].measure.figure and bound is not None and table[name].measure.sign * (limit - bound) < 0:
+            cautions.append(
+                f"limits.{name}={limit:g} holds for all flags together. "
+                f"Among removals alone, the {table[name].measure.title} may be {bound:.3f}."
+            )
+    return cautions
 
 
-def _median(values: np.ndarray) -> np.ndarray:
-    """Over the models. An undefined figure counts as zero."""
-    return np.median(np.nan_to_num(values), axis=0)
+def _spending(model: Entry, budget: float, asked: float | None, words: str) -> list[str]:
+    spent = model.validation["flag_rate"] or 0
+    notes = []
+    if asked is not None and not math.isclose(asked, budget, rel_tol=1e-3):
+        notes.append(f"{words} is rounded down to a budget of {budget:.4g}, the nearest that the run has figures for.")
+    if abs(spent - budget) > budget / 10:
+        notes.append(f"It flags {spent:.2%} for a budget of {budget:.2%}, as validation has tied scores or few rows.")
+    return notes

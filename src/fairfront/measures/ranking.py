@@ -1,84 +1,111 @@
 """NDCG, AUROC and average precision of one ranking, and each review's influence on them.
 
-O(n log n); ties share ranks.
+Ties share ranks, and a row of weight w counts as w tied rows. Values cost O(spam) once the rows are in order.
 """
 
 from functools import cached_property
 
 import numpy as np
 
+RANKINGS = ("ndcg", "auroc", "ap")
+
 
 def discounts(count: int) -> np.ndarray:
     """Running totals of NDCG's discount: element k is the gain of spam in all the top k places."""
-    return np.concatenate([[0], np.cumsum(1 / np.log2(np.arange(count + 1) + 2))])
+    return _running(1 / np.log2(np.arange(count + 1) + 2))
+
+
+def ascending(scores: np.ndarray) -> np.ndarray:
+    """argsort. For float32 it sorts integers that hold both a score and its row, which is three times as fast."""
+    if scores.dtype != np.float32:
+        return np.argsort(scores)
+    bits = np.ascontiguousarray(scores).view(np.int32)
+    keys = (bits ^ ((bits >> 31) & 0x7FFFFFFF)).astype(np.int64)
+    keys <<= 32
+    keys |= np.arange(len(keys))
+    keys.sort()
+    keys &= 0xFFFFFFFF
+    return keys
 
 
 class Ranking:
-    """Scores with at least one spam among them. `running` is `discounts` of at least their number."""
+    """Ascending scores with at least one spam among them. `running` is `discounts` of more than their total weight."""
 
-    def __init__(self, scores: np.ndarray, spam: np.ndarray, running: np.ndarray) -> None:
-        self._scores, self._is_spam, self._running = scores, spam, running
-        self._all, self._spam = np.sort(scores), np.sort(scores[spam])
-        self._count, self._positives = len(self._all), len(self._spam)
-        # For each spam review, from the lowest score up: the reviews, and the spam, below it and not above it.
-        self._below, self._upto = _bracket(self._all, self._spam)
-        self._spam_below, self._spam_upto = _bracket(self._spam, self._spam)
+    def __init__(self, scores: np.ndarray, spam: np.ndarray, weights: np.ndarray | None, running: np.ndarray) -> None:
+        self._rows, self._weights, self._running = len(scores), weights, running
+        self._at = np.flatnonzero(spam)
+        # For each spam review, from the lowest score up: the rows, and the spam, below it and not above it.
+        own = scores.take(self._at)
+        self._start, self._end = _bracket(scores, own, self._at)
+        spam_start, spam_end = _bracket(own, own, np.arange(len(own)))
+        if weights is None:
+            self._own, self._total, self._positives = np.ones(len(own)), len(scores), len(own)
+            self._below, self._upto, self._spam_below, self._spam_upto = self._start, self._end, spam_start, spam_end
+        else:
+            self._own = weights.take(self._at)
+            every, spams = _running(weights), _running(self._own)
+            self._below, self._upto, self._total = every[self._start], every[self._end], every[-1]
+            self._spam_below, self._spam_upto, self._positives = spams[spam_start], spams[spam_end], spams[-1]
+        self._negatives = self._total - self._positives if len(own) < len(scores) else np.nan
 
     def value(self, name: str) -> float:
         if name == "ndcg":
-            return float(self._gain.sum() / self._running[self._positives])
-        if name == "ap":
-            return float(self._precision.mean())
-        return float(self._beaten.mean()) if self._positives < self._count else np.nan
+            return float(np.einsum("s,s->", self._own, self._gain) / self._ideal)
+        return float(np.einsum("s,s->", self._own, self._precision if name == "ap" else self._beaten) / self._positives)
 
-    def influence(self, name: str) -> tuple[np.ndarray, np.ndarray]:
-        """Row numbers, and the first-order change in the figure when each of those rows counts twice."""
-        order, under, through = self._places
-        spam, own, value = self._is_spam[order], under.clip(max=self._positives - 1), self.value(name)
+    def influence(self, name: str) -> np.ndarray:
+        """For each row, the first-order change in the figure if it counted twice."""
+        value, own = self.value(name), self._own
         if name == "ndcg":
-            discount = np.diff(self._running)
-            place = self._count - (self._below + self._upto + 1) // 2
-            pushed = _running(discount[place + 1] - discount[place])
-            change = (
-                spam * (self._gain[own] - value * discount[self._positives]) + (pushed[under] + pushed[through]) / 2
-            )
-            return order, change / self._running[self._positives]
-        if name == "ap":
-            above = self._count - self._below
-            gained, lost = _running(1 / above)[through], _running(self._precision / above)[through]
-            return order, (spam * (self._precision[own] - value + gained) - lost) / self._positives
-        of_genuine = (1 - (under + through) / (2 * self._positives) - value) / max(self._count - self._positives, 1)
-        return order, np.where(spam, (self._beaten[own] - value) / self._positives, of_genuine)
+            place = self._total - (self._below + self._upto + 1) / 2
+            pushed = _running(own * (1 / np.log2(place + 3) - 1 / np.log2(place + 2))) / self._ideal
+            change = self._spread(pushed, ties=0.5)
+            change[self._at] += (self._gain - value / np.log2(self._positives + 2)) / self._ideal
+        elif name == "ap":
+            share = own / (self._total - self._below) / self._positives
+            gained = _running(share)[np.searchsorted(self._start, self._at, "right")]
+            change = self._spread(-_running(share * self._precision), ties=1)
+            change[self._at] += (self._precision - value) / self._positives + gained
+        else:
+            change = self._spread((1 - _running(own) / self._positives - value) / self._negatives, ties=0.5)
+            change[self._at] = (self._beaten - value) / self._positives
+        return change if self._weights is None else change * self._weights
+
+    def _spread(self, running: np.ndarray, ties: float) -> np.ndarray:
+        """For each row, a running total over the spam below it, with the share `ties` of the spam tied with it."""
+        steps, size = np.diff(running), self._rows + 1
+        edges = np.bincount(np.r_[self._start, self._end], np.r_[steps * ties, steps * (1 - ties)], size)
+        edges[0] += running[0]
+        return np.cumsum(edges[:-1], out=edges[:-1])
+
+    def _discounted(self, places: np.ndarray) -> np.ndarray:
+        if self._weights is None:
+            return self._running.take(places)
+        whole = places.astype(np.int64)
+        return self._running[whole] + (places - whole) / np.log2(whole + 2)
 
     @cached_property
-    def _places(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The rows from the lowest score up, and for each the spam below it and not above it."""
-        under, through = (
-            np.bincount(edge, minlength=self._count + 1)[:-1].cumsum() for edge in (self._upto, self._below)
-        )
-        return np.argsort(self._scores), under, through
+    def _ideal(self) -> float:
+        return float(self._discounted(np.array([self._positives]))[0])
 
     @cached_property
     def _gain(self) -> np.ndarray:
-        shared = self._running[self._count - self._below] - self._running[self._count - self._upto]
+        shared = self._discounted(self._total - self._below) - self._discounted(self._total - self._upto)
         return shared / (self._upto - self._below)
 
     @cached_property
     def _beaten(self) -> np.ndarray:
-        genuine = (self._below - self._spam_below + self._upto - self._spam_upto) / 2
-        return genuine / max(self._count - self._positives, 1)
+        return (self._below - self._spam_below + self._upto - self._spam_upto) / (2 * self._negatives)
 
     @cached_property
     def _precision(self) -> np.ndarray:
-        return (self._positives - self._spam_below) / (self._count - self._below)
+        return (self._positives - self._spam_below) / (self._total - self._below)
 
 
-def _bracket(ordered: np.ndarray, members: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Where each member's run of equal values starts and ends. Most runs have length one, which saves a search."""
-    start = np.arange(len(members)) if members is ordered else np.searchsorted(ordered, members)
-    end = start + 1
-    padded = np.concatenate([[np.nan], ordered, [np.nan]], dtype=ordered.dtype)
-    tied = np.flatnonzero((padded[start] == members) | (padded[end + 1] == members))
+def _bracket(ordered: np.ndarray, members: np.ndarray, at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where the run of equal values around each place starts and ends. Most runs have length one: no search."""
+    start, end = at.copy(), at + 1
+    tied = np.flatnonzero((ordered.take(at - 1) == members) | (ordered.take(end, mode="clip") == members))
     start[tied], end[tied] = (np.searchsorted(ordered, members[tied], side) for side in ("left", "right"))
     return start, end
 
