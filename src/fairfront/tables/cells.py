@@ -1,142 +1,102 @@
-"""A table's cells, held in DuckDB under the names c0, c1, ... so that users' names never become SQL."""
+"""A table's cells, held under the names c0, c1, ... so that users' names never become SQL."""
 
-import tempfile
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+import itertools
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fairfront.errors import FairfrontError, InputError
+from fairfront.errors import InputError
+from fairfront.tables import store
+from fairfront.tables.reading import check_size, shown
+from fairfront.tables.store import Store, literal, located, ranked
+from fairfront.tables.text import FORMULA, SPACES, Spellings, Text
 
-if TYPE_CHECKING:
-    import duckdb
-
-# Trimming is slow and seldom needed, so it is tried only where the first or last character may be a space.
+IN_MEMORY = 256_000_000  # bytes of text
+# Trimming is slow and seldom needed, so it is tried only where the first or last character calls for it.
 _TRIMMED = (
-    "nullif(CASE WHEN unicode({0}) BETWEEN 33 AND 159 AND unicode(right({0}, 1)) BETWEEN 33 AND 159 THEN {0} "
-    "ELSE trim({0}, ' \t\r\n\u00a0\u202f\u3000' || chr(0)) END, '')"
+    "nullif(CASE WHEN unicode({0}) BETWEEN 40 AND 159 AND unicode(right({0}, 1)) BETWEEN 33 AND 159 THEN {0} ELSE "
+    f"regexp_replace(trim({{0}}, {literal(SPACES[1:])} || chr(0)), {literal(f'^{chr(39)}({FORMULA})')}, '\\1') END, '')"
 )
-_KEY = "('0x' || left(md5(value), 16))::UBIGINT"
-MISSING_WORDS = ("na", "n/a", "#n/a", "<na>", "nan", "-nan", "nat", "none", "null", "\\n")
+_NUMBERS = itertools.count()
 
 
-def connect(folder: str) -> "duckdb.DuckDBPyConnection":
-    """An in-memory database that downloads nothing and spills only into `folder`."""
-    import duckdb
+class Cells(Store):
+    """A reader sets `names`, and either calls `load` or sets `rows` and `array`, which gives a column on request."""
 
-    config: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
-    database = duckdb.connect(config={**config, "temp_directory": str(Path(folder, "spill"))})
-    database.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
-    return database
-
-
-@contextmanager
-def interruptible() -> Iterator[None]:
-    """Let Ctrl-C out of a query as itself: DuckDB turns it into a RuntimeError."""
-    try:
-        yield
-    except RuntimeError as error:
-        if str(error) == "Query interrupted":
-            raise KeyboardInterrupt from None
-        raise
-
-
-def shown(value: object, width: int = 40) -> str:
-    text = str(value)
-    return repr(text if len(text) <= width else text[:width] + "...")
-
-
-def simplified(name: str) -> str:
-    """A column name without the case, spaces, '_' and '-' that people vary."""
-    return "".join(name.casefold().replace("_", " ").replace("-", " ").split())
-
-
-class Cells:
-    """The database behind one table. A reader fills the view `source`, or sets `fetch`."""
-
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, name: str, parent: Store | None = None) -> None:
+        super().__init__(name, parent)
         self.names: tuple[str, ...] = ()
         self.rows = 0
         self.separator: str | None = None
-        self.folder = tempfile.TemporaryDirectory(prefix="fairfront-")
-        self.database = connect(self.folder.name)
-        self.fetch: Callable[[int], None] = self._fetch_from_source
-        self._stored: dict[int, tuple[str, str]] = {}
+        self.array: Callable[[int], np.ndarray] | None = None
+        self.table = f"cells{next(_NUMBERS)}"
+        self.where: Callable[[int], str] = lambda row: f"row {row + 1} of {name}"
+        self._kinds: dict[int, str] = {}
+        self._spilled = False
 
-    def close(self) -> None:
-        self.database.close()
-        self.folder.cleanup()
+    def load(self, query: str, size: int = 0) -> None:
+        """Run a query that gives c0, c1, ... once. `size` is about how many bytes it reads."""
+        check_size(self.name, columns=len(self.names))
+        self._spilled = size > IN_MEMORY
+        if self._spilled:
+            rows = f"read_parquet({located(self.spill(query))}, file_row_number = true, hive_partitioning = false)"
+            self._create("VIEW", self.table, f"SELECT * RENAME file_row_number AS rowid FROM {rows}")
+        else:
+            self._create("TABLE", self.table, query)
+        self.rows = self.run(f"SELECT count(*) FROM {self.table}")[0][0]
+        check_size(self.name, rows=self.rows)
 
-    def run(self, sql: str, *parameters: object) -> list[tuple[Any, ...]]:
-        with self._querying():
-            return self.database.execute(sql, list(parameters)).fetchall()
-
-    def arrays(self, sql: str) -> Mapping[str, Any]:
-        with self._querying():
-            return self.database.execute(sql).fetchnumpy()
-
-    @contextmanager
-    def _querying(self) -> Iterator[None]:
-        import duckdb
-
-        try:
-            with interruptible():
-                yield
-        except duckdb.InterruptException:
-            raise KeyboardInterrupt from None
-        except duckdb.OutOfMemoryException:
-            raise FairfrontError(f"{self.name} does not fit in this machine's memory; take a sample of it.") from None
-
-    def load(self) -> None:
-        """Read `source` once. Long text and nested values wait until they are asked for, which is seldom."""
-        sizes = self.run("SELECT avg(strlen(COLUMNS(*)::VARCHAR)) FROM (FROM source LIMIT 200)")[0]
-        short = [index for index, size in enumerate(sizes) if (size or 0) <= 64] or [0]
-        self.store("cells", f"SELECT {', '.join(f'c{index}' for index in short)} FROM source")
-        self.rows = self.run("SELECT count(*) FROM cells")[0][0]
-
-    def store(self, table: str, query: str) -> None:
-        self.run(f"CREATE TABLE {table} AS {query}")
-        for name, kind, *_ in self.run(f"DESCRIBE {table}"):
-            self._stored[int(name[1:])] = table, kind
-
-    @property
-    def all_stored(self) -> bool:
-        return len(self._stored) == len(self.names)
-
-    def _fetch_from_source(self, index: int) -> None:
-        self.store(f"late{index}", f"SELECT c{index} FROM source")
+    def _create(self, kind: str, name: str, query: str) -> None:
+        self.run(f"CREATE OR REPLACE {kind} {name} AS {query}")
+        self.callback(self.run, f"DROP {kind} IF EXISTS {name}")
+        table = self.database.table(name)
+        self._kinds |= {int(c[1:]): str(of) for c, of in zip(table.columns, table.types, strict=True) if c != "rowid"}
 
     def column(self, index: int) -> "Column":
-        import duckdb
-
-        if index not in self._stored:
-            try:
-                self.fetch(index)
-            except (duckdb.Error, UnicodeError):
-                raise InputError(
-                    f"Column {shown(self.names[index])} of {self.name} is damaged or holds invalid text; save it anew."
-                ) from None
-        table, kind = self._stored[index]
+        table = f"{self.table}_{index}" if self.array else self.table
+        if self.array and index not in self._kinds:
+            values = self.array(index)
+            self.database.register("incoming", {"value": values})
+            cast = "::VARCHAR" if values.dtype == object else ""
+            self._create("TABLE", table, f"SELECT value{cast} AS c{index} FROM incoming")
+            self.database.unregister("incoming")
         query = f"(SELECT rowid AS position, c{index} AS raw FROM {table} WHERE rowid < {self.rows})"
-        return Column(self, self.names[index], query, kind)
+        return Column(self, self.names[index], query, self._kinds[index])
 
-    def where(self, row: int) -> str:
-        return f"row {row + 1} of {self.name}"
+    def batches(self, order: np.ndarray, size: int) -> Iterator[tuple[NDArray[np.int64], "Cells"]]:
+        """The rows in `order`, `size` at a time. Many spilled rows are merged from sorted runs."""
+        runs = []
+        if self._spilled and len(order) > size:
+            rank = np.empty(self.rows, np.int32)
+            rank[order] = np.arange(self.rows, dtype=np.int32)
+            for start in range(0, self.rows, store.SORTED_AT_ONCE):
+                stop = min(start + store.SORTED_AT_ONCE, self.rows)
+                runs.append(self.spill(self._ranked(np.arange(start, stop), rank[start:stop])))
+            del rank
+        array = self.array and cache(self.array)
+        for start in range(0, max(len(order), 1), size):
+            rows = order[start : start + size].astype(np.int64)
+            with Cells(self.name, self) as batch:
+                batch.names, batch.separator, batch.rows = self.names, self.separator, len(rows)
+                batch.where = lambda row, rows=rows: self.where(int(rows[row]))  # type: ignore[misc]
+                if array:
+                    batch.array = lambda index, rows=rows: array(index)[rows]  # type: ignore[misc]
+                elif runs:
+                    batch.load(ranked(runs, start, start + size))
+                else:
+                    batch.load(f"SELECT * EXCLUDE rank FROM ({self._ranked(rows, np.arange(len(rows)))})")
+                yield rows, batch
 
-
-@dataclass(frozen=True)
-class Distinct:
-    """The different values of a column, in the order of their keys."""
-
-    codes: NDArray[np.int32]  # (rows,) index into values; -1 for none
-    values: NDArray[np.object_]  # (k,)
-    keys: NDArray[np.uint64]  # (k,)
-    first: NDArray[np.int64]  # (k,) the first row that holds each
+    def _ranked(self, rows: np.ndarray, rank: np.ndarray) -> str:
+        self.database.register("wanted", {"position": rows, "rank": rank})
+        columns = ", ".join(f"c{index}" for index in self._kinds)
+        return (
+            f"SELECT {columns}, rank FROM {self.table} AS cells JOIN wanted ON cells.rowid = position "
+            f"WHERE cells.rowid BETWEEN {rows.min(initial=self.rows)} AND {rows.max(initial=0)} ORDER BY rank"
+        )
 
 
 @dataclass(frozen=True)
@@ -147,58 +107,63 @@ class Column:
     kind: str  # the DuckDB type of raw
 
     @property
-    def is_float(self) -> bool:
-        return self.kind in ("FLOAT", "DOUBLE") or self.kind.startswith("DECIMAL")
-
-    @property
     def is_number(self) -> bool:
-        return self.is_float or self.kind.endswith("INT") or self.kind.endswith("INTEGER") or self.kind == "BOOLEAN"
+        return self.kind.endswith(("INT", "INTEGER", "BOOLEAN", "FLOAT", "DOUBLE")) or self.kind.startswith("DECIMAL")
 
     @property
-    def text(self) -> str:
-        """SQL for `raw` as a CSV file would hold it, and NULL if empty."""
-        if self.is_float:
-            whole = "try_cast(raw AS HUGEINT)::VARCHAR"
-            return f"CASE WHEN raw = trunc(raw) AND abs(raw) < 1e38 THEN {whole} ELSE nullif(raw::VARCHAR, 'nan') END"
-        if self.kind == "JSON":
-            string = _TRIMMED.format("(raw ->> '$')")
-            return f"CASE json_type(raw) WHEN 'DOUBLE' THEN regexp_replace(raw, '[.]0$', '') ELSE {string} END"
+    def is_time(self) -> bool:
+        return self.kind.startswith(("DATE", "TIMESTAMP")) and not self.kind.endswith("]")
+
+    @property
+    def cell(self) -> str:
+        """SQL for `raw` as `name_of` spells it."""
+        if self.kind in ("FLOAT", "DOUBLE"):
+            return (
+                f"CASE WHEN isnan(raw) THEN NULL WHEN abs(raw) >= {2 ** (24 if self.kind == 'FLOAT' else 53)} THEN "
+                "printf('%.16e', raw) WHEN raw = trunc(raw) THEN raw::BIGINT::VARCHAR ELSE raw::VARCHAR END"
+            )
+        if self.kind.startswith("DECIMAL"):
+            return "regexp_replace(raw::VARCHAR, '[.]0*$', '')"
         return _TRIMMED.format("coalesce(try(decode(raw)), hex(raw))" if self.kind == "BLOB" else "raw::VARCHAR")
 
-    @property
-    def spellings(self) -> str:
-        """SQL for the rows (raw, first, count, cell), one for each spelling, so that each is parsed once."""
-        grouped = f"SELECT raw, min(position) AS first, count(*) AS count FROM {self.query} GROUP BY raw"
-        return f"(SELECT *, {self.text} AS cell FROM ({grouped}))"
+    def select(self, value: str, where: str = "true") -> np.ndarray:
+        """The result of SQL on `raw`, for each row in order."""
+        return self.cells.arrays(f"SELECT {value} AS value FROM {self.query} WHERE {where}")["value"]
 
-    def spread(self, query: str, empty: np.generic) -> np.ndarray:
-        """One result for each row, from a query that gives (raw, result) for each spelling that has one."""
-        found = self.cells.arrays(
-            f"SELECT position, result FROM {self.query} JOIN ({query}) USING (raw) WHERE result IS NOT NULL"
-        )
-        results = np.full(self.cells.rows, empty)
-        results[found["position"]] = found["result"]
-        return results
+    def __iter__(self) -> Iterator[str | None]:
+        with self.cells.querying(), self.cells.database.cursor() as cursor:
+            cursor.execute(f"SELECT {self.cell} FROM {self.query}")
+            while rows := cursor.fetchmany(10_000):
+                yield from (cell for (cell,) in rows)
 
-    def distinct(self, value: str = "cell", *parameters: object) -> Distinct:
-        """Number the results of `value`, which is SQL on the trimmed `cell`."""
-        run = self.cells.run
-        run(f"CREATE OR REPLACE TABLE mapped AS SELECT raw, first, {value} AS value FROM {self.spellings}", *parameters)
-        run(
-            f"CREATE OR REPLACE TABLE keyed AS SELECT value, {_KEY} AS key, min(first) AS first FROM mapped "
-            "WHERE value IS NOT NULL GROUP BY value ORDER BY key, value"
+    def _spelled(self, outputs: str) -> tuple[NDArray[np.int32], dict[str, np.ndarray]]:
+        """The spelling of each row, or -1 if it is empty, and `outputs` (SQL on `cell`) for each spelling."""
+        grouped = f"SELECT raw, min(position) AS first FROM {self.query} GROUP BY raw"
+        filled = f"FROM (SELECT *, {self.cell} AS cell FROM ({grouped})) WHERE cell IS NOT NULL"
+        self.cells.run(f"CREATE OR REPLACE TABLE spelled AS {filled}")
+        pairs = self.cells.arrays(
+            f"SELECT position, spelled.rowid::INTEGER AS code FROM {self.query} JOIN spelled USING (raw)"
         )
-        codes = self.spread(
-            "SELECT raw, keyed.rowid::INTEGER AS result FROM mapped JOIN keyed USING (value)", np.int32(-1)
-        )
-        run("DROP TABLE mapped")
-        found = self.cells.arrays("FROM keyed")
-        run("DROP TABLE keyed")
-        return Distinct(codes, np.asarray(found["value"], dtype=object), found["key"], found["first"])
+        codes = np.full(self.cells.rows, -1, np.int32)
+        codes[pairs["position"]] = pairs["code"]
+        found = dict(self.cells.arrays(f"SELECT {outputs} FROM spelled"))
+        self.cells.run("DROP TABLE spelled")
+        return codes, found
+
+    def spellings(self) -> Spellings:
+        codes, found = self._spelled("cell, first")
+        order = np.argsort(found["first"])
+        first = found["first"][order]
+        codes = np.append(np.argsort(order), -1)[codes]
+        return Spellings(codes, found["cell"][order].tolist(), lambda index, *why: self.refuse(first[index], *why))
+
+    def text(self) -> Text:
+        codes, found = self._spelled("cell, md5_number_upper(cell) AS key")
+        return Text.merged(codes, found["cell"], found["key"].byteswap())
 
     def refuse(self, row: int, problem: str, remedy: str) -> InputError:
         """An error that names this column, a row and what the row holds."""
-        cell = self.cells.run(f"SELECT {self.text} FROM {self.query} WHERE position = ?", int(row))[0][0]
+        cell = self.cells.run(f"SELECT {self.cell} FROM {self.query} WHERE position = ?", int(row))[0][0]
         held = "is empty" if cell is None else f"has {shown(cell)}"
         if cell is None and 0 < row == self.cells.rows - 1:
             remedy += ", or leave out a totals row with data.footer=1"

@@ -1,16 +1,21 @@
-"""CSV, TSV and their relatives."""
+"""CSV, TSV and their relatives. DuckDB reads a regular file in place; Python's csv module tidies any other."""
 
-import mmap
-import os
+import csv
 import re
-from collections.abc import Iterator
-from itertools import chain
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from pathlib import Path
 
 from fairfront.errors import InputError
-from fairfront.tables.cells import Cells, shown
+from fairfront.tables.cells import Cells
 from fairfront.tables.layout import SAMPLE_LINES, Layout, find_layout, single_spaced
-from fairfront.tables.reading import MAX_ROW_BYTES, WHITESPACE, Reading, check_size, row_too_long, separator_of
+from fairfront.tables.reading import MAX_ROW_BYTES, WHITESPACE, Reading, check_size, row_too_long, shown
+from fairfront.tables.store import literal, located
+from fairfront.tables.text import spelled
+
+_TOTAL = re.compile(r"((grand|sub)[ -]?)?(total[se]?|sum|summe|gesamt|average|mean|count)([ :(].*)?", re.I)
+_UNCLOSED = 'has a quote that is not closed. Quote the whole cell, and write each " in it as "".'
 
 
 class RaggedError(InputError):
@@ -19,75 +24,162 @@ class RaggedError(InputError):
     line = ""
 
 
-def load_delimited(cells: Cells, blocks: Iterator[str], copy: Path, reading: Reading) -> None:
-    """Load text that comes in blocks of whole lines, by way of a regular `copy` that DuckDB can read strictly."""
+def lines_of(path: Path, name: str) -> Iterator[str]:
+    with path.open(encoding="utf-8-sig") as file:
+        while line := file.readline(MAX_ROW_BYTES):
+            if len(line) == MAX_ROW_BYTES:
+                raise row_too_long(name)
+            yield line
+
+
+def write_rows(cells: Cells, rows: Iterable[Sequence[object]]) -> Path:
+    """Python values as a temporary CSV file."""
+    with cells.scratch() as path, path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([v if type(v) in (str, int) else spelled(v) for v in row] for row in rows)
+    return path
+
+
+def load_rows(cells: Cells, rows: Iterable[Sequence[object]]) -> None:
+    load_regular(cells, write_rows(cells, chain([range(len(cells.names))], rows)))
+
+
+def load_regular(cells: Cells, path: Path, separator: str = ",", skip: int = 1, quote: str = '"') -> None:
     import duckdb
 
-    head = next(blocks)
-    lines = [line + "\n" for line in head.split("\n", SAMPLE_LINES)[:SAMPLE_LINES]]
-    layout = find_layout(lines, separator_of(reading), reading.header)
+    columns = [f"c{index}" for index in range(len(cells.names))]
+    filled = " OR ".join(f"unicode({c}) > 32 OR trim({c}, ' \t') != ''" for c in columns) if cells.separator else "true"
+    try:
+        cells.load(
+            f"FROM read_csv({located(path)}, columns = {dict.fromkeys(columns, 'VARCHAR')}, auto_detect = false, "
+            f"header = false, skip = {skip}, delim = {literal(separator)}, quote = '{quote}', escape = '{quote}', "
+            f"compression = 'none', hive_partitioning = false, max_line_size = {MAX_ROW_BYTES}) WHERE {filled}",
+            path.stat().st_size,
+        )
+    except duckdb.Error as error:
+        if "Maximum line size" in str(error):
+            raise row_too_long(cells.name) from None
+        raise
+
+
+def load_delimited(cells: Cells, path: Path, quoted: bool, reading: Reading, usual: Reading) -> None:
+    """Load a file of UTF-8 text, which is `quoted` if it holds a quotation mark."""
+    import duckdb
+
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_BYTES))
+    head = list(islice(lines_of(path, cells.name), SAMPLE_LINES))
+    layout = find_layout(head, reading, usual)
     if not layout.names:
         raise InputError(f"{cells.name} has no header in its first {SAMPLE_LINES} lines; remove what is above it.")
     check_size(cells.name, columns=len(layout.names))
-    body = head[sum(map(len, lines[: layout.skip])) :]
-    _write_rows(chain([body], blocks), copy, layout.separator)
-    _cut_footer(copy, reading.footer)
-
     cells.names, cells.separator = tuple(layout.names), layout.separator
-    cells.run("SET VARIABLE separator = ?", " " if layout.separator == WHITESPACE else layout.separator)
-    columns = ", ".join(f"c{index}: 'VARCHAR'" for index in range(len(layout.names)))
-    # With one column, DuckDB takes a blank line for an empty cell.
-    not_blank = "WHERE c0 IS NOT NULL" if len(layout.names) == 1 else ""
+    if layout.separator == WHITESPACE:
+        with path.open(encoding="utf-8") as text, cells.scratch() as path, path.open("w", encoding="utf-8") as copy:
+            while block := text.read(1 << 22) + text.readline():
+                copy.write(single_spaced(block))
+        layout = Layout(" ", layout.names, layout.skip)
+    quote, regular = _quoting(path, cells.name, layout) if quoted else ("", True)
+    # DuckDB refuses mixed line ends among the rows, but miscounts them among the lines that it skips.
+    with path.open(encoding="utf-8", newline="") as text:
+        regular &= len({line[len(line.rstrip("\r\n")) :] for line in islice(text, layout.skip + 1)} - {""}) < 2
     try:
-        cells.run(
-            f"CREATE VIEW source AS FROM read_csv(getvariable('path'), columns = {{{columns}}}, auto_detect = false, "
-            "header = false, delim = getvariable('separator'), quote = '\"', escape = '\"', new_line = '\\n', "
-            f"strict_mode = true, hive_partitioning = false, max_line_size = {MAX_ROW_BYTES}) {not_blank}"
-        )
-        cells.load()
-    except duckdb.Error as error:
-        raise _explain(str(error), cells.name, layout, reading) from None
+        if regular:
+            load_regular(cells, path, layout.separator, layout.skip, quote)
+            cells.rows = max(cells.rows - reading.footer, 0)
+    except duckdb.Error:
+        regular = False
+    if not regular:
+        load_rows(cells, _tidied(path, cells.name, layout, quote, reading))
+    _check_strays(cells, reading)
 
 
-def _write_rows(blocks: Iterator[str], copy: Path, separator: str) -> None:
-    mark = re.escape(" " if separator == WHITESPACE else separator)
-    empty_row = re.compile(f'\n(?:[ \t{mark}]|"")++(?=\n)')
-    # After two spaces DuckDB would take a quote as part of the cell.
-    indented_quote = re.compile(f'([\n{mark}])  +"')
-    with copy.open("w", encoding="utf-8", newline="") as file:
-        for block in blocks:
-            text = "\n" + (single_spaced(block) if separator == WHITESPACE else block)
-            if '"' in text and '  "' in text:
-                text = indented_quote.sub(r'\1"', text)
-            file.write(empty_row.sub("\n", text)[1:])
+def _quoting(path: Path, name: str, layout: Layout) -> tuple[str, bool]:
+    """The quotation mark, and whether DuckDB would follow its use.
+
+    If every line is a whole row as it stands, a quote that is not closed within its cell is no quote at all: taken for
+    one, it would swallow the rows up to the next.
+    """
+    mark = re.escape(layout.separator)
+    opened = re.compile(f'(?:^|{mark}) *"(?!(?:[^"{mark}]|"")*+" *(?:{mark}|$))')
+    indented = re.compile(f'(?:^|{mark})  +"')
+    stray, whole, regular = None, True, True
+    for number, line in enumerate(lines_of(path, name), 1):
+        if number <= layout.skip:
+            regular &= line.count('"') % 2 == 0
+            whole = number < layout.skip or '"' not in line
+            continue
+        if whole and not line.isspace():
+            whole = (
+                line.rstrip(layout.separator + "\n").count(layout.separator)
+                < len(layout.names)
+                <= line.count(layout.separator) + 1
+            )
+            if not stray and '"' in line and opened.search(line):
+                stray = f"Line {number} of {name} ({shown(line.strip(), 60)})"
+        if '  "' in line and indented.search(line):
+            regular = False
+    if stray and whole and len(layout.names) > 1 and layout.separator != "\t":
+        raise InputError(f"{stray} {_UNCLOSED}")
+    return "" if stray and whole and len(layout.names) > 1 else '"', regular
 
 
-def _cut_footer(copy: Path, rows: int) -> None:
-    """Footers are cut as lines, since they need not have as many cells as a row."""
-    if not rows or not copy.stat().st_size:
-        return
-    with copy.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text:
-        end = len(text)
-        while rows and end:
-            start = text.rfind(b"\n", 0, end - 1) + 1
-            rows, end = rows - (end - start > 1), start
-    os.truncate(copy, end)
-
-
-def _explain(message: str, name: str, layout: Layout, reading: Reading) -> InputError:
-    if "Maximum line size" in message:
-        return row_too_long(name)
-    place = re.search(r"Line: (\d+)\n(?:Original Line: \n*(.*))?", message)
-    if not place:
-        return InputError(f"{name} cannot be read as a table; check data.separator, and that its quotes are closed.")
-    line = f"Line {int(place[1]) + layout.skip} of {name} ({shown(place[2] or '', 60)})"
-    width = re.search(r"Expected Number of Columns: (\d+) Found: (\d+)", message)
-    if not width:
-        return InputError(f'{line} has a quote that is not closed. Quote the whole cell, and write each " in it as "".')
-    error = RaggedError(
-        f"{line} has {'more' if int(width[2]) > int(width[1]) else 'fewer'} cells than the {width[1]} names in "
-        f"{'data.header' if reading.header else 'the header'}. Correct the line, or set data.separator "
-        f"(now {layout.separator!r}); data.footer=1 leaves out a last line that is a total or a note."
+def _tidied(path: Path, name: str, layout: Layout, quote: str, reading: Reading) -> Iterator[list[str]]:
+    """The rows, without empty ones and the footer, which need not have as many cells as a row."""
+    padding = re.compile(f'" +(?={re.escape(layout.separator)}|$)')
+    lines = (
+        padding.sub('"', line) if '" ' in line else line for line in islice(lines_of(path, name), layout.skip, None)
     )
-    error.line = line
-    return error
+    quoting = csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE
+    reader = csv.reader(lines, delimiter=layout.separator, quoting=quoting, skipinitialspace=True, strict=True)
+    width, end = len(layout.names), layout.skip
+    waiting: deque[tuple[int, list[str]]] = deque()
+    try:
+        for row in reader:
+            if any(map(str.strip, row)):
+                waiting.append((end + 1, row))
+            end = layout.skip + reader.line_num
+            if len(waiting) <= reading.footer:
+                continue
+            number, row = waiting.popleft()
+            if len(row) < width or any(map(str.strip, row[width:])):
+                line = f"Line {number} of {name} ({shown(layout.separator.join(row), 60)})"
+                error = RaggedError(
+                    f"{line} has {'more' if len(row) > width else 'fewer'} cells than the {width} names in "
+                    f"{'data.header' if reading.header else 'the header'}. Correct the line, or set data.separator "
+                    f"(now {layout.separator!r}); data.footer=1 leaves out a last line that is a total or a note."
+                )
+                error.line = line
+                raise error
+            yield row[:width]
+    except csv.Error:
+        raise InputError(f"Line {end + 1} of {name} {_UNCLOSED}") from None
+
+
+def _check_strays(cells: Cells, reading: Reading) -> None:
+    """Leave out rows of totals at the end, and refuse the header of a second file."""
+    columns = ", ".join(f"c{index}" for index in range(len(cells.names)))
+    last = cells.run(
+        f"SELECT rowid, {columns} FROM {cells.table} WHERE rowid BETWEEN {cells.rows - 4} AND {cells.rows - 1}"
+    )
+    rows = cells.rows
+    for row, *values in reversed(last[1:]):
+        filled = [(index, value) for index, value in enumerate(values) if value and value.strip()]
+        if not filled or not _TOTAL.fullmatch(filled[0][1].strip()):
+            continue
+        index, word = filled[0]
+        # A reviewer may be called Total, but then has other rows, or fills this one with more than sums.
+        sums_only = not any(re.search(r"[^\W\deE]{2}|\d[-/]\d|^[^\W\d]", value) for _, value in filled[1:])
+        if not sums_only or cells.run(f"SELECT count(*) > 1 FROM {cells.table} WHERE c{index} = ?", word)[0][0]:
+            continue
+        if row == cells.rows - 1 and len(filled) < sum(bool(value and value.strip()) for value in last[0][1:]):
+            cells.rows -= 1
+        else:
+            raise InputError(
+                f"Column {shown(cells.names[index])} has {shown(word)} in {cells.where(row)}, which looks like a "
+                f"totals row. Leave it out with data.footer={reading.footer + rows - row}, or move it up."
+            )
+    if len(cells.names) > 1 and not cells.names[0].isdigit():
+        query = f"SELECT min(rowid) FROM {cells.table} WHERE c1 = $2 AND coalesce(c0, '') IN ($1, chr(65279) || $1)"
+        if (row := cells.run(query, *cells.names[:2])[0][0]) is not None and row < cells.rows:
+            raise InputError(
+                f"The header is repeated in {cells.where(row)}, as when files are joined; remove that row."
+            )

@@ -1,29 +1,31 @@
 """Edge lists, as pairs of row numbers of a node table."""
 
 import re
-from contextlib import closing
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fairfront.errors import InputError
-from fairfront.tables.cells import Column, simplified
+from fairfront.tables.cells import Column
 from fairfront.tables.delimited import RaggedError
 from fairfront.tables.numbers import plain_numbers
-from fairfront.tables.reading import Reading
+from fairfront.tables.reading import Reading, simplified
 from fairfront.tables.table import open_cells
-from fairfront.tables.text import Text, read_text
+from fairfront.tables.text import Text
 
 _NAME = re.compile(r"#?([a-z]|.*(source|src|target|dst|dest|from|to|node|id|user|head|tail|start|end|row|col).*)")
 
 
-def read_edges(source: object, node_ids: Text | None, nodes: int) -> NDArray[np.int64]:
+def read_edges(source: Any, node_ids: Text | None, nodes: int) -> NDArray[np.int64]:
     """The (2, edges) row numbers of an edge list that holds `node_ids`, or row numbers if those are None."""
+    if isinstance(source, list | tuple) or (hasattr(source, "shape") and not hasattr(source, "columns")):
+        source = edge_columns(source)
     try:
-        opened = open_cells(source, Reading(header=["source", "target"]))
+        cells, _ = open_cells(source, Reading(header=["source", "target"]))
     except RaggedError as error:
         raise InputError(f"{error.line} is not an edge; give two cells on each line, one for each end.") from None
-    with closing(opened) as cells:
+    with cells:
         if not cells.rows:
             return np.empty((2, 0), dtype=np.int64)
         if len(cells.names) != 2:
@@ -45,27 +47,38 @@ def read_edges(source: object, node_ids: Text | None, nodes: int) -> NDArray[np.
         return np.ascontiguousarray(edges[:, header:])
 
 
+def edge_columns(edges: Any) -> dict[str, np.ndarray]:
+    """The two ends of an array of shape (2, edges) or (edges, 2). Two by two is the first, unless given as tuples."""
+    listed = isinstance(edges, list | tuple)
+    ends = np.array(edges, object) if listed else np.asarray(edges.cpu() if hasattr(edges, "cpu") else edges)
+    if not ends.size:
+        ends = np.empty((2, 0), np.int64)
+    elif ends.ndim != 2 or 2 not in ends.shape:
+        raise InputError(f"The edges have shape {ends.shape}; give (2, edges) or (edges, 2).")
+    elif len(ends) != 2 or (listed and isinstance(edges[0], tuple) and ends.shape[1] == 2):
+        ends = ends.T
+    return {"source": ends[0], "target": ends[1]}
+
+
 def _numbered(column: Column, nodes: int) -> NDArray[np.int64]:
     values = plain_numbers(column, ".")
     if values is None:
-        query = f"SELECT raw, try_cast(cell AS DOUBLE) AS result FROM {column.spellings}"
-        values = column.spread(query, np.float64(-1))
+        values = column.select(f"coalesce(try_cast({column.cell} AS DOUBLE), -1)")
     return np.where((values >= 0) & (values < nodes) & (values == np.floor(values)), values, -1).astype(np.int64)
 
 
 def _named(column: Column, node_ids: Text) -> NDArray[np.int64]:
-    ends = read_text(column, required=False)
-    rows = np.full(len(node_ids.names) + 1, -1, dtype=np.int64)
+    ends = column.text()
+    rows = np.full(len(node_ids.keys) + 1, -1, dtype=np.int64)
     rows[node_ids.codes] = np.arange(len(node_ids.codes))
     found = np.searchsorted(node_ids.keys, ends.keys)
-    known = np.append(node_ids.names, np.array([None]))[found] == ends.names
+    known = np.append(node_ids.keys, np.uint64(0))[found] == ends.keys
     return np.append(np.where(known, rows[found], -1), -1)[ends.codes]
 
 
 def _is_header(columns: tuple[Column, Column], node_ids: Text | None) -> bool:
     """Whether a first line that names no node is a header. Where ids are words, it needs the words of one."""
-    query = "SELECT raw FROM {} WHERE position = 0"
-    names = [simplified(end.cells.run(query.format(end.query))[0][0] or "") for end in columns]
+    names = [simplified(end.select("coalesce(raw, '')", "position = 0")[0]) for end in columns]
     if not all(re.match(r"#?[^\W\d]", name) for name in names):
         return False
     if node_ids is None or all(name.isdigit() for name in node_ids.names[:100]):

@@ -1,54 +1,80 @@
-"""Labels: 1 is spam, 0 is genuine and -1 is unknown."""
+"""Labels and flags: 1 is spam or flagged, 0 is genuine or passed, and -1 is unknown."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fairfront.errors import InputError
-from fairfront.tables.cells import MISSING_WORDS, Column, shown, simplified
-from fairfront.tables.reading import Reading
+from fairfront.tables.reading import DEFAULT, Reading, shown, simplified
+from fairfront.tables.text import MISSING_WORDS, Spellings
 
 _MEANINGS = {
-    **dict.fromkeys(("1", "true", "t", "yes", "y", "spam", "fake", "fraud", "deceptive"), 1),
+    **dict.fromkeys(("1", "true", "t", "yes", "y", "spam", "fake", "fraud", "deceptive", "flagged"), 1),
     **dict.fromkeys(("0", "false", "f", "no", "n", "genuine", "ham", "real", "truthful", "legit", "legitimate"), 0),
-    **dict.fromkeys(("notspam", "nonspam", "notfake", "notfraud"), 0),
+    **dict.fromkeys(("notspam", "nonspam", "notfake", "notfraud", "notflagged"), 0),
 }
-_UNKNOWN = (*MISSING_WORDS, "unknown", "unlabelled", "unlabeled", "?")
+_UNKNOWN = {*MISSING_WORDS, "unknown", "unlabelled", "unlabeled", "?"}
 
 
 def _word(value: object) -> str:
     """One spelling for Spam and SPAM, and for 1, +1, 1.0 and 1,00."""
     text = str(value).strip().replace("\u2212", "-")
-    if number := re.fullmatch(r"([-+]?\d{1,18})([.,]0*)?", text):
-        return str(int(number[1]))
+    if number := re.fullmatch(r"[-+]?\d{1,18}([.,]\d*)?([eE][-+]?\d+)?", text):
+        return repr(float(number[0].replace(",", ".")) + 0.0).removesuffix(".0")
     return simplified(text) or text
 
 
-def read_labels(column: Column, reading: Reading) -> NDArray[np.int8]:
-    spam, unknown = (None if value is None else _word(value) for value in (reading.spam, reading.unknown))
-    if spam is not None and spam == unknown:
-        raise InputError(f"data.spam and data.unknown are both {shown(reading.spam)}; give them different values.")
-    found = column.distinct()
-    meanings = np.full(len(found.values) + 1, -1, dtype=np.int8)
-    genuine = None
-    for index in np.argsort(found.first):
-        word, row = _word(found.values[index]), found.first[index]
-        if word == spam:
+def _read(found: Spellings, key: str, yes: str | None, unknown: str | None, advice: str) -> NDArray[np.int8]:
+    """If `yes` is given, by `key`, one other value may stand for no. Otherwise the usual words hold."""
+    meanings, no = np.full(len(found.names) + 1, -1, np.int8), None
+    chosen, skipped = (None if value is None else _word(value) for value in (yes, unknown))
+    for index, word in enumerate(map(_word, found.names)):
+        if word == chosen:
             meanings[index] = 1
-        elif word == unknown or word in _UNKNOWN:
+        elif word == skipped or word in _UNKNOWN:
             continue
-        elif spam is not None:
-            if genuine not in (None, word):
-                problem = f"but data.spam is {shown(reading.spam)} and {shown(genuine)} already stands for genuine"
-                raise column.refuse(row, problem, "Check data.spam, or name an unlabelled value with data.unknown")
-            genuine, meanings[index] = word, 0
-        elif word in _MEANINGS:
+        elif chosen is None and word in _MEANINGS:
             meanings[index] = _MEANINGS[word]
-        elif word == "-1":
-            remedy = "Set data.spam=-1 if it is spam, data.spam=1 if it is genuine, or data.unknown=-1 if unlabelled"
-            raise column.refuse(row, "which could mean spam, genuine or unlabelled", remedy)
+        elif chosen is None:
+            raise found.refuse(index, "which is not 0 or 1, or a usual word for either", advice.format(word))
+        elif no in (None, word):
+            no, meanings[index] = word, 0
         else:
-            remedy = "Name the value that means spam with data.spam, or one that means unlabelled with data.unknown"
-            raise column.refuse(row, "which is not a label such as 0 or 1", remedy)
+            problem = f"but {key} is {shown(yes)} and {shown(no)} already stands for the opposite"
+            raise found.refuse(index, problem, advice.format(word))
     return meanings[found.codes]
+
+
+def read_labels(found: Spellings, reading: Reading, usual: Reading) -> NDArray[np.int8]:
+    spam, unknown = reading.spam, usual.unknown if reading.unknown is None else reading.unknown
+    if spam is None and usual.spam is not None:
+        # The usual coding holds, unless this table plainly has another.
+        words = set(map(_word, found.names)) - _UNKNOWN - {_word(unknown)}
+        numeric = {word.lstrip("-").isdigit() for word in (*words, _word(usual.spam))}
+        if _word(usual.spam) in words or (len(words) < 2 and (len(numeric) == 1 or not words <= _MEANINGS.keys())):
+            spam = usual.spam
+    if spam is not None and unknown is not None and _word(spam) == _word(unknown):
+        raise InputError(f"data.spam and data.unknown are both {shown(spam)}; give them different values.")
+    advice = "Name the value that means spam, as in data.spam={0}, or one that means unlabelled, as in data.unknown={0}"
+    return _read(found, "data.spam", spam, unknown, advice)
+
+
+def read_flags(found: Spellings, reading: Reading) -> NDArray[np.int8]:
+    advice = "Name the value that means flagged, as in data.flagged={0}"
+    words = list(map(_word, found.names))
+    if (
+        reading.flagged is None
+        and reading.spam is not None
+        and _MEANINGS.get(spam := _word(reading.spam)) == 0
+        and spam in words
+    ):
+        problem = "which data.spam makes spam among the labels, but which usually means not flagged"
+        raise found.refuse(words.index(spam), problem, advice.format(spam) + " or data.flagged=1")
+    return _read(found, "data.flagged", reading.flagged, None, advice)
+
+
+def labels_of(values: Sequence[object], reading: Reading = DEFAULT, column: str = "label") -> NDArray[np.int8]:
+    """Python values, read as a table's column of them would be. `reading` settles what they leave open."""
+    return read_labels(Spellings.of(values, column), DEFAULT, reading)

@@ -1,82 +1,96 @@
 """Numbers, with a decimal point or a decimal comma."""
 
+import math
+import re
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
-from fairfront.tables.cells import MISSING_WORDS, Column
+from fairfront.tables.cells import Column
+from fairfront.tables.reading import DEFAULT, Reading, shown
+from fairfront.tables.store import literal
+from fairfront.tables.text import MISSING_WORDS, Spellings
 
-_MISSING = "cell IS NULL OR lower(cell) IN ({})".format(", ".join(f"'{word}'" for word in MISSING_WORDS))
+# SQL for what could not be cast: NaN if it is missing, and otherwise infinity, which calls for a closer look.
+UNCAST = (
+    f"CASE WHEN raw IS NULL OR lower(raw) IN ('', {', '.join(map(literal, sorted(MISSING_WORDS)))}) "
+    "THEN 'nan'::DOUBLE ELSE 'inf'::DOUBLE END"
+)
+_GROUPING = "' \u2019\u00a0\u202f"
+_NUMBER = r"[-+\u2212]?((\d+|[1-9]\d{{0,2}}([{1}]\d{{3}})+)([{0}]\d*)?|[{0}]\d+)([eE][-+]?\d+)?"
+_FORMS = [
+    (re.compile(_NUMBER.format(mark, marks)), str.maketrans(mark + "\u2212", ".-", marks))
+    for mark, marks in ((".", "," + _GROUPING), (",", "." + _GROUPING))
+]
+_BOOLEANS = {"true": 1.0, "false": 0.0}
 # Money, percentages and infinity are not read, but a column of them is no list of categories either.
-_LOOKS_NUMERIC = (
-    r"(?i)[-+(\x{2212}]?\p{Sc}?\pZ?(((\d+([.,'\x{2019}\pZ]\d{3})*([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?)|inf|infinity)"
-    r"\pZ?[\p{Sc}%)]?"
+_MONEY = "$\u00a2-\u00a5\u20a0-\u20cf"
+_LOOKS_NUMERIC = re.compile(
+    rf"[-+(\u2212]?[{_MONEY}]?\s?((\d+([.,{_GROUPING}]\d{{3}})*([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|inf|infinity)"
+    rf"\s?[{_MONEY}%)-]?|true|false",
+    re.I,
 )
 
 
-def _parser(decimal: str) -> str:
-    """SQL for the number in `cell` if `decimal` is the decimal mark, and NULL if it is then no number."""
-    between = rf"[{',' if decimal == '.' else '.'}'' \x{{2019}}\x{{a0}}\x{{202f}}]"
-    whole = rf"(\d+|[1-9]\d{{0,2}}({between}\d{{3}})+)"
-    number = rf"[-+\x{{2212}}]?({whole}([{decimal}]\d*)?|[{decimal}]\d+)([eE][-+]?\d+)?"
-    plain = f"translate(regexp_replace(cell, '{between}', '', 'g'), ',\u2212', '.-')"
-    return (
-        f"CASE WHEN regexp_full_match(cell, '{number}') THEN try_cast({plain} AS DOUBLE) "
-        "WHEN lower(cell) = 'true' THEN 1 WHEN lower(cell) = 'false' THEN 0 END"
-    )
-
-
-def plain_numbers(column: Column, decimal: str | None) -> NDArray[np.float64] | None:
+def plain_numbers(column: Column, decimal: str | None, doubtful: bool = False) -> NDArray[np.float64] | None:
     """The column's numbers in one pass, or None if any cell needs a closer look."""
     if column.is_number:
         value = "coalesce(raw::DOUBLE, 'nan')"
-    elif column.kind in ("VARCHAR", "JSON"):
+    elif column.kind == "VARCHAR":
         # DuckDB's cast is lenient: it takes 1_000 and +-1.
         odd = "contains(raw, '_') OR contains(raw, '+-')"
         if decimal == ",":
             odd += " OR contains(raw, '.')"
-        elif decimal is None and column.cells.separator == ";":
+        elif decimal is None and doubtful:
             odd += " OR raw LIKE '%.___' OR raw LIKE '%.___ %'"
-        number = "coalesce(try_cast(raw::VARCHAR AS DOUBLE), 'inf')"
-        value = f"CASE WHEN raw IS NULL THEN 'nan'::DOUBLE WHEN {odd} THEN 'inf'::DOUBLE ELSE {number} END"
+        value = f"CASE WHEN {odd} THEN 'inf'::DOUBLE ELSE coalesce(try_cast(raw AS DOUBLE), {UNCAST}) END"
     else:
         return None
-    values = column.cells.arrays(f"SELECT {value} AS value FROM {column.query}")["value"]
-    return None if np.isinf(values).any() else np.asarray(values, dtype=np.float64)
+    values = column.select(value)
+    return None if np.isinf(values).any() else values
 
 
-def looks_numeric(column: Column) -> bool:
+def looks_numeric(found: Spellings) -> bool:
     """Whether more than half of the cells that are not missing are meant as numbers."""
-    numeric, filled = column.cells.run(
-        "SELECT sum(count) FILTER (regexp_full_match(cell, ?) OR lower(cell) IN ('true', 'false')), sum(count) "
-        f"FROM {column.spellings} WHERE NOT ({_MISSING})",
-        _LOOKS_NUMERIC,
-    )[0]
-    return not filled or 2 * (numeric or 0) > filled
+    votes = [
+        0 if name.lower() in MISSING_WORDS else 1 if _LOOKS_NUMERIC.fullmatch(name) else -1 for name in found.names
+    ]
+    return not any(votes) or bool(np.array([*votes, 0], np.int8)[found.codes].sum() > 0)
 
 
-def read_numbers(column: Column, decimal: str | None) -> NDArray[np.float64]:
-    if column.is_number:
-        decimal = "."
-    column.cells.run(
-        f"CREATE OR REPLACE TABLE parsed AS SELECT raw, first, cell, {_parser('.')} AS point, {_parser(',')} AS comma "
-        f"FROM {column.spellings} WHERE NOT ({_MISSING})"
-    )
-    # Files with semicolons come from places where a point marks thousands.
-    doubtful = "true" if column.cells.separator == ";" else "contains(cell, ',')"
-    junk, needs_comma, needs_point, ambiguous = column.cells.run(
-        "SELECT min(first) FILTER (NOT isfinite(coalesce(point, comma, 'inf'))), min(first) FILTER (point IS NULL), "
-        f"min(first) FILTER (comma IS NULL), min(first) FILTER (point != comma AND {doubtful}) FROM parsed"
-    )[0]
-    if junk is not None:
-        raise column.refuse(junk, "which is not a finite number", "Write a plain number there, or leave it empty")
-    if decimal is not None:
-        if (other := needs_comma if decimal == "." else needs_point) is not None:
-            raise column.refuse(other, f"but data.decimal is {decimal!r}", "Correct the cell or that key")
-    elif needs_comma is not None and needs_point is not None:
-        problem = f"with a decimal comma, but row {needs_point + 1} has a decimal point"
-        raise column.refuse(needs_comma, problem, "Write the whole column one way")
-    elif needs_comma is None and needs_point is None and ambiguous is not None:
+def _readings(name: str) -> list[float]:
+    """The number with a decimal point and with a decimal comma; infinity where it is none."""
+    if name.lower() in MISSING_WORDS or name.lower() in _BOOLEANS:
+        return [_BOOLEANS.get(name.lower(), math.nan)] * 2
+    return [float(name.translate(plain)) if form.fullmatch(name) else math.inf for form, plain in _FORMS]
+
+
+def read_numbers(
+    found: Spellings, decimal: str | None, usual: str | None, doubtful: bool = False
+) -> tuple[NDArray[np.float64], str | None]:
+    """The numbers, and the decimal mark if the cells show it. If `doubtful`, even 1.234 may be a thousand and more."""
+    point, comma = np.array([*map(_readings, found.names), [math.nan] * 2]).T
+    needs_comma, needs_point = np.isinf(point), np.isinf(comma)
+    if (junk := needs_comma & needs_point).any():
+        raise found.refuse(
+            int(junk.argmax()), "which is not a finite number", "Write a plain number there, or leave it empty"
+        )
+    if decimal and (other := needs_comma if decimal == "." else needs_point).any():
+        raise found.refuse(int(other.argmax()), f"but data.decimal is {decimal!r}", "Correct the cell or that key")
+    if needs_comma.any() and needs_point.any():
+        problem = f"with a decimal comma, but {shown(found.names[needs_point.argmax()])} has a decimal point"
+        raise found.refuse(int(needs_comma.argmax()), problem, "Write the whole column one way")
+    mark = decimal or ("," if needs_comma.any() else "." if needs_point.any() else None)
+    ambiguous = [int(i) for i in np.flatnonzero(abs(point - comma) > 0) if doubtful or "," in found.names[i]]
+    if ambiguous and not (mark := mark or usual):
         remedy = "Give the decimal mark with data.decimal=. or \"data.decimal=','\""
-        raise column.refuse(ambiguous, "where the mark could be for thousands or for decimals", remedy)
-    result = "comma" if decimal == "," or needs_comma is not None else "point"
-    return column.spread(f"SELECT raw, {result} AS result FROM parsed", np.float64("nan"))
+        raise found.refuse(ambiguous[0], "where the mark could be for thousands or for decimals", remedy)
+    return (comma if mark == "," else point)[found.codes], mark
+
+
+def numbers_of(values: Sequence[object], reading: Reading = DEFAULT, column: str = "A number") -> NDArray[np.float64]:
+    """Python values, read as a table's column of them would be. `reading` settles what they leave open."""
+    if all(type(value) in (int, float) and abs(value) < 1e300 for value in values):  # type: ignore[arg-type]
+        return np.array(values, np.float64)
+    return read_numbers(Spellings.of(values, column), None, reading.decimal)[0]

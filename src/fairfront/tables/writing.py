@@ -1,77 +1,147 @@
 """Results, as a file or as a data frame."""
 
-import tempfile
-from collections.abc import Mapping
+import os
+import re
+from collections.abc import Iterable, Mapping
+from fnmatch import fnmatch
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from fairfront.errors import FairfrontError, InputError
 from fairfront.files import atomic
-from fairfront.tables.cells import connect, interruptible
-from fairfront.tables.frames import is_frame
-from fairfront.tables.text import Text
+from fairfront.tables import store
+from fairfront.tables.frames import is_a
+from fairfront.tables.sources import is_address, redacted, source_files
+from fairfront.tables.store import Store, literal, located, ranked
+from fairfront.tables.text import FORMULA, Text
 
-# Yelp's ids may start with '-', and a spreadsheet can call no function with such characters alone.
-_FORMULA = r"^([=@\t\r]|[-+].*[^\pL\pN_.-])"
-
-
-def _arrays(columns: Mapping[str, Text | np.ndarray]) -> dict[str, np.ndarray]:
-    arrays = {}
-    for name, values in columns.items():
-        array = np.append(values.names, np.array([None]))[values.codes] if isinstance(values, Text) else values
-        arrays[name] = array.astype(object) if array.dtype.kind in "UT" else array
-    return arrays
+Columns = Mapping[str, Text | np.ndarray]
+_NOT_WRITTEN = re.compile(
+    r"\.(xls[xmb]?|ods|zip|7z|rar|tar|tgz|bz2|xz|zstd?|lz4|arrow|feather|ipc|orc|avro|db|sqlite3?|duckdb|pkl|pickle|np[yz]"
+    r"|h5|hdf5?|mat|xml|html?|ya?ml|pdf|(parquet|pq)\.gz)(\.gz)?$"
+)
 
 
-def write_table(path: Path, columns: Mapping[str, Text | np.ndarray]) -> None:
-    """Write Parquet, JSON Lines, TSV or CSV, as the suffix says; a last suffix .gz compresses text.
+def check_output(path: str | os.PathLike[str], inputs: Iterable[object] = ()) -> Path:
+    """The path of a table to write. It must name a format that is written, and be no part of the sources `inputs`."""
+    written, file = str(path), Path(path).expanduser()
+    formats = "Give a file that ends in .csv, .tsv, .jsonl or .parquet; a further .gz compresses text."
+    if is_address(written):
+        raise InputError(f"{redacted(written)} is an address. {formats}")
+    if written.endswith(("/", os.sep)) or file.is_dir():
+        raise InputError(f"{written} is a folder. {formats}")
+    if suffix := _NOT_WRITTEN.search(file.name.lower()):
+        raise InputError(f"{written} cannot be written, since {suffix[0]} is no output format. {formats}")
+    for source in (os.path.expanduser(source) for source in inputs if isinstance(source, str | os.PathLike)):
+        same = file.exists() and any(map(file.samefile, source_files(source)))
+        if (
+            same
+            or Path(source).resolve() in file.resolve().parents
+            or fnmatch(str(file.absolute()), os.path.abspath(source))
+        ):
+            raise InputError(f"{written} would overwrite or join the input {redacted(source)}. Write somewhere else.")
+    return file
 
-    In CSV and TSV, text that a spreadsheet would run as a formula gets a leading apostrophe.
+
+def _arrays(columns: Columns) -> dict[str, np.ndarray]:
+    arrays = {name: values.values() if isinstance(values, Text) else values for name, values in columns.items()}
+    return {name: array.astype(object) if array.dtype.kind in "UT" else array for name, array in arrays.items()}
+
+
+class TableWriter:
+    """Takes batches of rows in any order, and writes them in the order of their positions when its `with` block ends.
+
+    The suffix chooses Parquet, JSON Lines, TSV or CSV, and a last .gz compresses text. In CSV and TSV, text that a
+    spreadsheet would run as a formula gets a leading apostrophe. The file appears whole or not at all.
     """
-    import duckdb
 
-    path = Path(path).expanduser()
-    name = path.name.lower()
-    suffix = Path(name.removesuffix(".gz")).suffix
-    compression = f"COMPRESSION {'gzip' if name.endswith('.gz') else 'uncompressed'}"
-    delimited = suffix not in (".parquet", ".pq", ".jsonl", ".ndjson", ".json")
-    if delimited:
-        options = f"FORMAT csv, HEADER, DELIMITER '{chr(9) if suffix in ('.tsv', '.tab') else ','}', {compression}"
-    else:
-        options = f"FORMAT json, {compression}" if "json" in suffix else "FORMAT parquet"
-    if path.is_dir():
-        raise InputError(f"{path} is a folder; give the path of a file to write.")
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self._path = check_output(path)
+        self._store = Store(self._path.name)
+        self._types: dict[str, np.dtype] = {}
+        self._runs: list[Path] = []
+        self._pending = self._end = 0
+        self._ordered = True
 
-    arrays = _arrays(columns)
-    with tempfile.TemporaryDirectory(prefix="fairfront-") as folder, connect(folder) as database, interruptible():
-        database.register("results", {f"c{index}": array for index, array in enumerate(arrays.values())})
-        safe = f"CASE WHEN regexp_matches({{0}}, '(?s){_FORMULA}') THEN '''' || {{0}} ELSE {{0}} END"
-        headers = list(arrays)
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        with self._store:
+            if failure is None:
+                self._write(self._merged())
+
+    def add(self, positions: np.ndarray, columns: Columns) -> None:
+        if self._pending >= store.SORTED_AT_ONCE:
+            self._flush()
+        arrays = _arrays(columns)
+        self._types = {name: np.result_type(array, self._types.get(name, array)) for name, array in arrays.items()}
+        held = [array.astype("datetime64[us]") if array.dtype.kind == "M" else array for array in arrays.values()]
+        self._store.database.register(
+            "batch", {"rank": positions} | {f"c{at}": np.ascontiguousarray(a) for at, a in enumerate(held)}
+        )
+        values = ", ".join(f"c{at}{'::VARCHAR' * (array.dtype == object)} AS c{at}" for at, array in enumerate(held))
+        target = "INSERT INTO pending" if self._pending else "CREATE OR REPLACE TABLE pending AS"
+        self._store.run(f"{target} SELECT rank, {values} FROM batch")
+        self._store.database.unregister("batch")
+        self._ordered &= np.array_equal(positions, np.arange(self._end, self._end + len(positions)))
+        self._pending, self._end = self._pending + len(positions), max(self._end, int(positions.max(initial=-1)) + 1)
+
+    def _flush(self) -> None:
+        self._runs.append(self._store.spill("FROM pending ORDER BY rank"))
+        self._store.run("DROP TABLE pending")
+        self._pending = 0
+
+    def _merged(self) -> str:
+        if not self._runs:
+            return "pending" if self._ordered else "(FROM pending ORDER BY rank)"
+        self._flush()
+        if not self._ordered:
+            starts = range(0, self._end, store.SORTED_AT_ONCE)
+            self._runs = [self._store.spill(ranked(self._runs, start, start + starts.step)) for start in starts]
+        return f"read_parquet({located(*self._runs)}, hive_partitioning = false)"
+
+    def _write(self, rows: str) -> None:
+        import duckdb
+
+        name = self._path.name.lower()
+        suffix = Path(name.removesuffix(".gz")).suffix
+        compression = f"COMPRESSION {'gzip' if name.endswith('.gz') else 'uncompressed'}"
+        delimited = suffix not in (".parquet", ".pq", ".jsonl", ".ndjson", ".json")
         if delimited:
-            headers = [database.execute(f"SELECT {safe.format('$1')}", [text]).fetchall()[0][0] for text in headers]
+            options = f"FORMAT csv, HEADER, DELIMITER '{chr(9) if suffix in ('.tsv', '.tab') else ','}', {compression}"
+        else:
+            options = f"FORMAT json, {compression}" if "json" in suffix else "FORMAT parquet"
         selected = []
-        for index, (header, array) in enumerate(zip(headers, arrays.values(), strict=True)):
-            value = f"c{index}::VARCHAR" if array.dtype == object else f"c{index}"
-            value = safe.format(value) if delimited and array.dtype == object else value
-            selected.append(duckdb.SQLExpression(value).alias(header))
-        database.table("results").select(*selected).create_view("named")
+        for index, (header, kind) in enumerate(self._types.items()):
+            value = f"c{index}::DATE" if kind == "datetime64[D]" else f"c{index}"
+            if delimited and kind.kind == "O":
+                value = f"CASE WHEN regexp_matches({value}, '^(?:{FORMULA})') THEN '''' || {value} ELSE {value} END"
+            header = "'" * bool(delimited and re.match(FORMULA, header)) + header
+            selected.append(f'''{value} AS "{header.replace('"', '""')}"''')
         try:
-            with atomic(path) as scratch:
-                database.execute(
-                    f"COPY named TO ? ({options}, USE_TMP_FILE false)", [str(scratch.absolute())]
-                ).fetchall()
+            with atomic(self._path) as scratch:
+                query = f"SELECT {', '.join(selected)} FROM {rows}"
+                self._store.run(f"COPY ({query}) TO {literal(scratch.absolute())} ({options}, USE_TMP_FILE false)")
         except (OSError, duckdb.IOException) as error:
             # DuckDB's text ends with the system's reason, at times inside JSON.
             reason = getattr(error, "strerror", None) or str(error).rpartition(": ")[2].partition('"')[0]
-            raise FairfrontError(f"Cannot write {path}: {reason}.") from None
+            raise FairfrontError(f"Cannot write {self._path}: {reason}.") from None
 
 
-def as_frame(columns: Mapping[str, Text | np.ndarray], like: object) -> Any:
+def write_table(path: str | os.PathLike[str], columns: Columns) -> None:
+    """Write all rows at once, as `TableWriter` does."""
+    arrays = _arrays(columns)
+    with TableWriter(path) as writer:
+        writer.add(np.arange(len(next(iter(arrays.values())))), arrays)
+
+
+def as_frame(columns: Columns, like: object) -> Any:
     """A Polars frame if `like` is one; otherwise a pandas frame, with the index of `like` if it has one."""
     arrays = _arrays(columns)
-    if is_frame(like, "polars"):
+    if is_a(like, "polars", "DataFrame", "LazyFrame"):
         import polars
 
         return polars.DataFrame(
@@ -87,7 +157,8 @@ def as_frame(columns: Mapping[str, Text | np.ndarray], like: object) -> Any:
     except ImportError:
         raise FairfrontError("A data frame of results needs pandas; install it, or pass a Polars frame.") from None
     frame = pandas.DataFrame(arrays)
-    if isinstance(like, pandas.DataFrame):
+    indexed = [*like.values()] if isinstance(like, Mapping) else [like]
+    if first := [source.index for source in indexed if isinstance(source, pandas.DataFrame | pandas.Series)][:1]:
         # Rows left out as a footer are the last ones.
-        frame.index = like.index[: len(frame)]
+        frame.index = first[0][: len(frame)]
     return frame
