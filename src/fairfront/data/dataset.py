@@ -1,34 +1,30 @@
-"""A table made ready for training: its three parts, the recipe that built them, and a profile for people."""
+"""A table made ready for training: its parts, the recipe that built them, and a profile for people."""
 
 from dataclasses import dataclass, replace
 from itertools import cycle
 
 import numpy as np
 
-from fairfront.data.graph import Part
-from fairfront.data.groups import assign_groups, fit_groups, too_small
-from fairfront.data.leaks import LEAK, agreement
-from fairfront.data.options import DataOptions, GroupOptions
-from fairfront.data.reading import Source, locate, read_for_training
-from fairfront.data.recipe import Recipe, fit_recipe
+from fairfront.data.division import Division, divide
+from fairfront.data.graph import Graph, Part
+from fairfront.data.groups import assign_groups, fit_groups, levels_of_groups, too_small
+from fairfront.data.labels import kind_of_labels
+from fairfront.data.leaks import find_leaks
+from fairfront.data.options import DatasetOptions
+from fairfront.data.profile import Profile
+from fairfront.data.recipe import GIVEN_SCORE, Recipe, fit_recipe
 from fairfront.data.records import Records
-from fairfront.data.splits import PARTS, split_by_cluster, split_by_time
-from fairfront.data.synthetic import synthetic_reviews
+from fairfront.data.replay import replay
+from fairfront.data.reviews import Reviews, load_reviews
+from fairfront.data.splits import PARTS, slices_of_time
 from fairfront.errors import InputError
-from fairfront.options import listed
+from fairfront.features.tracker import earlier
+from fairfront.tables import stamps_of
 
-
-@dataclass(frozen=True)
-class Profile:
-    source: str
-    unit: str  # "review" or "node"
-    sha256: str
-    totals: dict[str, int]
-    split: str
-    grouping: str
-    aware: bool
-    counts: dict[str, dict[str, dict[str, int]]]  # part: group: "genuine" or "spam": labelled rows
-    notes: tuple[str, ...]
+__all__ = ["Dataset", "Profile", "Reviews", "load_dataset", "load_reviews", "make_dataset"]
+_PERIODS = 4  # of each part that measures; their spread shows the drift
+_RECENT = 0.1  # the share of the table that stands for today's traffic
+_MEMORY = 0.5  # the share of the labelled reviews over which one's emphasis falls to 1/e
 
 
 @dataclass(frozen=True)
@@ -39,6 +35,10 @@ class Dataset:
     recipe: Recipe
     profile: Profile
     split: np.ndarray  # (rows,) index in PARTS, in the input's order; -1 is in no part
+    fresh: Part | None  # all labels, and the latest traffic, if the exported model is to be brought up to date
+    budget: float  # the spam rate
+    given: np.ndarray | None = None  # (rows,) the score of a detector that exists, as a model reads it
+    given_flags: np.ndarray | None = None
 
     @property
     def parts(self) -> dict[str, Part]:
@@ -49,68 +49,101 @@ class Dataset:
         return self.recipe.groups
 
 
-def load_dataset(data: object, options: DataOptions, grouping: GroupOptions, split: str, seed: int) -> Dataset:
-    """Read `data`, or the file that the keys name, or else synthetic reviews."""
-    located = locate(data, options)
-    source = located or Source("reviews", synthetic_reviews(options.size, seed))
-    records, columns, ignored = read_for_training(source, options, listed(grouping.column))
-    order = records.order()
-    records, unit = records.take(order), "review" if source.kind == "reviews" else "node"
-    labels = records.values["label"]
-    _refuse_one_class(labels, f"in column {columns['label']!r}")
+def load_dataset(data: object, options: DatasetOptions) -> Dataset:
+    return make_dataset(load_reviews(data, options), options)
 
-    part, how = _given_split(records, columns, order, by_time=split == "time")
-    # Under split=time each stage sees only the reviews written up to its end.
-    stages = [part <= k for k in range(3)] if split == "time" and part is not None else [np.ones(records.rows, bool)]
+
+def make_dataset(reviews: Reviews, options: DatasetOptions) -> Dataset:
+    records, live = reviews.records, reviews.live
+    cluster = records.authors() if reviews.kind == "reviews" else np.arange(records.rows)
+    # In hindsight under split=time, each stage sees only the reviews written up to its end.
+    staged = divide(reviews, None, cluster, options) if options.split == "time" and not live else None
+    stages = [staged.part <= k for k in range(3)] if staged else [np.ones(records.rows, bool)]
     views = [records if seen.all() else records.take(np.flatnonzero(seen)) for seen in stages]
-    rule = fit_groups(grouping, views[0])
-    groups, names = assign_groups(rule, views)
-    if part is None:
-        cluster = records.ids["user_id"].codes if unit == "review" else np.arange(records.rows)
-        part, how = split_by_cluster(cluster, groups[0], labels, seed), f"by {'reviewer' if unit == 'review' else unit}"
-    for k in (0, 1):
-        _refuse_one_class(labels[part == k], f"in the {PARTS[k]} part")
+    rule = fit_groups(options.groups, views[0], live=live)
+    counts = None
+    if live:
+        owners = {"activity": records.ids["user_id"], "popularity": records.ids["product_id"]}
+        counts = {by: earlier(owners[by].codes, records.values["date"]) + 1 for by in {"activity", *rule.bands}}
+    groups, names = assign_groups(rule, views, counts)
+    division = staged or divide(reviews, groups[0], cluster, options)
 
-    training = np.where(part == 0, labels, -1)
-    leaks, notes = _leaks(records, training, chosen=options.features is not None)
-    features = {name: column for name, column in views[0].features.items() if name not in leaks}
-    recipe = fit_recipe(source.kind, replace(views[0], features=features), columns, rule, names)
-    graphs = [recipe.graph(views[0], groups[0], training[stages[0]])]
-    graphs += [recipe.graph(view, group) for view, group in zip(views[1:], groups[1:], strict=True)]
-    parts = []
-    for k, graph, seen in zip(range(3), cycle(graphs), cycle(stages)):
-        rows = np.flatnonzero((part[seen] == k) & (labels[seen] >= 0))
-        parts.append(Part(graph, rows, labels[seen][rows]))
+    training = np.where(division.counted & (division.part == 0), division.labels, -1)
+    _refuse_backwards(records, training, reviews.roles.columns)
+    leaks, notes = find_leaks(records, training, chosen=options.data.features is not None)
+    views = [replace(v, features={name: c for name, c in v.features.items() if name not in leaks}) for v in views]
+    recipe = fit_recipe(reviews.kind, views[0], reviews.roles.columns, rule, names, training[stages[0]])
+    recipe.reading = reviews.reading
+    if counts:
+        graphs = [replay(replace(reviews, records=views[0]), recipe, division, groups[0], counts["activity"] - 1)]
+    else:
+        graphs = [recipe.graph(views[0], groups[0], training[stages[0]])]
+        graphs += [recipe.graph(view, group) for view, group in zip(views[1:], groups[1:], strict=True)]
+    parts = [_part(reviews, division, *stage) for stage in zip(range(3), cycle(graphs), cycle(stages))]
 
-    counts = {name: _counts(p, names) for name, p in zip(PARTS, parts, strict=True)}
+    whole, sizes = graphs[-1], {name: _counts(part, names) for name, part in zip(PARTS, parts, strict=True)}
+    complete = (records.values["label"] >= 0).all()
+    lines = whole.table.x if whole.table else whole.own.x if complete else whole.lines(np.arange(len(whole)))
     profile = Profile(
-        source=records.name if located else "synthetic reviews",
-        unit=unit,
+        source=records.name,
+        unit="review" if reviews.kind == "reviews" else "node",
         sha256=records.fingerprint(),
-        totals=_totals(records, graphs[-1].edges.shape[1]),
-        split=how,
+        totals=_totals(records, whole),
+        split=division.how,
         grouping=rule.describe(),
         aware=rule.aware,
-        counts=counts,
-        notes=(*notes, *_notes(records, recipe, ignored, counts["validation"])),
+        counts=sizes,
+        notes=(
+            *notes,
+            *reviews.notes,
+            *_notes(reviews, recipe, division),
+            *too_small(sizes["validation"], " in validation"),
+        ),
+        view=recipe.view,
+        labels=kind_of_labels(records, lines, cluster, options.seed),
+        columns=reviews.roles.listing | dict.fromkeys(leaks, "left out: it is a likely leak of the label"),
+        factors=levels_of_groups(rule, views[-1], groups[-1], len(names), counts),
+        per_day=_per_day(records),
+        spans=_spans(records, division) if live else {},
     )
-    in_input_order = np.empty_like(part)
-    in_input_order[order] = part
-    return Dataset(parts[0], parts[1], parts[2], recipe, profile, in_input_order)
+    split = np.full(reviews.size, -1, np.int8)
+    split[reviews.positions] = division.part
+    # Only a weighted sample, if there is one, knows the traffic's spam rate.
+    rated = parts[1] if parts[1].weights is not None and parts[0].weights is None else parts[0]
+    given = whole.own.x[:, whole.own.names.index(GIVEN_SCORE)].copy() if "score" in recipe.columns else None
+    flags = records.values["flag"] == 1 if "flag" in records.values else None
+    fresh = _fresh(reviews, division, whole) if division.ordered else None
+    budget = float(np.average(rated.labels, weights=rated.weights))
+    return Dataset(parts[0], parts[1], parts[2], recipe, profile, split, fresh, budget, given, flags)
 
 
-def _given_split(
-    records: Records, columns: dict[str, str], order: np.ndarray, *, by_time: bool
-) -> tuple[np.ndarray | None, str]:
-    """The split that the table's own column, or its dates, give; and how it was made."""
-    if "split" not in columns:
-        return split_by_time(records.values.get("date")) if by_time else None, "by time"
-    part, column = records.values["split"], columns["split"]
-    if by_time:
-        raise InputError(f"split=time conflicts with column {column!r}: add data.ignore={column}.")
-    if (lost := (part < 0) & (records.values["label"] >= 0)).any():
-        raise InputError(f"Column {column!r} is empty in row {order[lost].min() + 1}, which has a label. Fill it in.")
-    return part, "as given in the table"
+def _part(reviews: Reviews, division: Division, k: int, graph: Graph, seen: np.ndarray) -> Part:
+    values = reviews.records.values
+    rows, traffic = (np.flatnonzero(m[seen]) for m in (division.counted & (division.part == k), division.traffic[k]))
+    weights = values["weight"][seen][rows] if "weight" in values else None
+    return Part(
+        graph,
+        rows,
+        division.labels[seen][rows],
+        weights=weights if weights is not None and len(rows) and (weights > 0).all() else None,
+        traffic=traffic,
+        periods=slices_of_time(values["date"][traffic], _PERIODS) if k and reviews.live else None,
+        emphasis=None if k else _emphasis(graph, rows, live=reviews.live),
+    )
+
+
+def _fresh(reviews: Reviews, division: Division, graph: Graph) -> Part:
+    day, rows = reviews.records.values["date"], np.flatnonzero(division.labels >= 0)
+    recent = np.arange(np.searchsorted(day, day[int((1 - _RECENT) * len(day))]), len(day))
+    return Part(graph, rows, division.labels[rows], traffic=recent, emphasis=_emphasis(graph, rows, live=True))
+
+
+def _emphasis(graph: Graph, rows: np.ndarray, *, live: bool) -> np.ndarray | None:
+    """One reviewer's labels mostly agree, so a prolific one is overfitted; and old labels say less of tomorrow."""
+    sizes = np.bincount(graph.cluster)[graph.cluster[rows]]
+    if live:
+        return sizes**-0.3 * np.exp(np.linspace(-1 / _MEMORY, 0, len(rows)))
+    return sizes**-0.3 if sizes.max() > 1 else None
 
 
 def _counts(part: Part, groups: list[str]) -> dict[str, dict[str, int]]:
@@ -118,43 +151,47 @@ def _counts(part: Part, groups: list[str]) -> dict[str, dict[str, int]]:
     return {group: {"genuine": genuine, "spam": spam} for group, (genuine, spam) in zip(groups, counts, strict=True)}
 
 
-def _refuse_one_class(labels: np.ndarray, where: str) -> None:
-    spam, genuine = (int((labels == k).sum()) for k in (1, 0))
-    if not (spam and genuine):
-        raise InputError(
-            f"Training needs labels of both classes, but there are {spam} spam and {genuine} genuine {where}."
-        )
+def _refuse_backwards(records: Records, training: np.ndarray, columns: dict[str, str]) -> None:
+    if "score" in columns:
+        spam, genuine = (records.values["score"][training == k] for k in (1, 0))
+        if (spam > np.median(genuine)).mean() < (spam < np.median(genuine)).mean() - 2 / len(spam) ** 0.5:
+            raise InputError(
+                f"Column {columns['score']!r} is lower for spam than for genuine rows. "
+                "A detector's score must be high for spam: negate the column, or name another."
+            )
 
 
-def _leaks(records: Records, training: np.ndarray, *, chosen: bool) -> tuple[list[str], list[str]]:
-    """Name the columns that copy the label. Those that the user did not ask for by name are left out."""
-    found = {name: share for name, c in records.features.items() if (share := agreement(c, training)) >= LEAK}
-    outcome = (
-        "It is used because data.features lists it."
-        if chosen
-        else "It is left out; list it in data.features to use it."
-    )
-    notes = [
-        f"Column {name!r} is a likely leak: alone it predicts the training labels with {share:.1%} balanced accuracy. "
-        f"{outcome}"
-        for name, share in found.items()
-    ]
-    return [] if chosen else list(found), notes
-
-
-def _totals(records: Records, edges: int) -> dict[str, int]:
+def _totals(records: Records, graph: Graph) -> dict[str, int]:
     labels = records.values["label"]
     totals = {"labelled": int((labels >= 0).sum()), "spam": int((labels == 1).sum())}
     if "user_id" not in records.ids:
-        return {"nodes": records.rows, "edges": edges, **totals}
+        return {"nodes": records.rows, "edges": graph.edges.shape[1], **totals}
     reviewers, products = (len(records.ids[role].keys) for role in ("user_id", "product_id"))
     return {"reviews": records.rows, "reviewers": reviewers, "products": products, **totals}
 
 
-def _notes(records: Records, recipe: Recipe, ignored: list[str], validation: dict[str, dict[str, int]]) -> list[str]:
-    notes = [f"Ignored columns: {', '.join(ignored)}. Add any to data.features to use it."] if ignored else []
+def _per_day(records: Records) -> float | None:
+    day = records.values.get("date", np.empty(0))
+    if not len(day := day[~np.isnan(day)]):
+        return None
+    first, last = np.floor(np.quantile(day[:: 1 + len(day) // 50_000], [1 - _RECENT, 0.999], method="lower"))
+    return float(((day >= first) & (day < last + 1)).sum() / (last + 1 - first))
+
+
+def _spans(records: Records, division: Division) -> dict[str, tuple[str, str]]:
+    days = {name: records.values["date"][rows] for name, rows in zip(PARTS, division.traffic, strict=True)}
+    ends = {name: stamps_of(np.floor(day[[0, -1]])) for name, day in days.items() if len(day)}
+    return {name: (str(first), str(last)) for name, (first, last) in ends.items()}
+
+
+def _notes(reviews: Reviews, recipe: Recipe, division: Division) -> list[str]:
+    notes = []
     if absent := [role for role in ("rating", "date") if role not in recipe.ranges and recipe.kind == "reviews"]:
         notes.append(f"No varying {' or '.join(absent)} was found, so the features that need one are left out.")
     if recipe.gaps:
         notes.append(f"Empty cells in {', '.join(recipe.gaps)} count as a typical value, and a feature marks them.")
-    return notes + too_small(validation, " in validation")
+    if (author := reviews.records.ids.get("user_id")) and (anonymous := int((author.codes < 0).sum())):
+        notes.append(f"{anonymous:,} reviews are anonymous, and each counts as its author's only one.")
+    if reviews.live and not division.ordered:
+        notes.append("The rows that measure are no later than those that train, so new reviews may do somewhat worse.")
+    return notes

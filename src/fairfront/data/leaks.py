@@ -2,11 +2,27 @@
 
 import numpy as np
 
-from fairfront.data.records import Column
+from fairfront.data.records import Column, Records
 from fairfront.tables import Text
 
 LEAK = 0.98
 _FEWEST = 10  # of each class; with fewer, chance alone can match the labels
+
+
+def find_leaks(records: Records, training: np.ndarray, *, chosen: bool) -> tuple[list[str], list[str]]:
+    """The columns that copy the label and that the user has not `chosen` by name; and a note on every such column."""
+    found = {name: share for name, c in records.features.items() if (share := agreement(c, training)) >= LEAK}
+    outcome = (
+        "It is used because data.features lists it."
+        if chosen
+        else "It is left out; list it in data.features to use it."
+    )
+    notes = [
+        f"Column {name!r} is a likely leak: alone it predicts the training labels with {share:.1%} balanced accuracy. "
+        f"{outcome}"
+        for name, share in found.items()
+    ]
+    return [] if chosen else list(found), notes
 
 
 def agreement(column: Column, labels: np.ndarray) -> float:

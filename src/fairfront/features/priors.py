@@ -1,6 +1,7 @@
 """What training labels say of each product: how much more spam it drew than its reviews' authors and ratings explain.
 
-A training review reads tables built without its author's fold, so no review sees its own label, or its author's.
+A review reads tables built without its author's fold, in training and in use, so none sees its own label or its
+author's.
 """
 
 from collections.abc import Iterator
@@ -10,7 +11,7 @@ import numpy as np
 
 from fairfront.features.behaviour import Behaviour, Features
 
-FOLDS = 5
+FOLDS = 8
 PSEUDO_COUNT = 4.0
 
 
@@ -18,37 +19,42 @@ PSEUDO_COUNT = 4.0
 class Priors:
     products: np.ndarray  # (products,) ascending hashes of the ids
     periods: np.ndarray  # ascending days that divide the training reviews into equal shares
-    tables: dict[str, np.ndarray]  # (products, levels): the log of spam seen over spam expected
+    tables: dict[str, np.ndarray]  # (folds, products, levels): the log of spam seen over spam expected
 
-    def of_reviews(self, behaviour: Behaviour, products: np.ndarray) -> Features:
-        """Look up each review; an unseen product counts as ordinary. `products` are the graph's hashes."""
+    def of_reviews(self, behaviour: Behaviour, products: np.ndarray, author: np.ndarray) -> Features:
+        """Look up each review; an unseen product counts as ordinary. `products` and `author` are hashes of ids."""
         place = np.searchsorted(self.products, products).clip(max=len(self.products) - 1)
         row, seen = (a[behaviour.products.codes] for a in (place, self.products[place] == products))
+        if next(iter(self.tables.values())).ndim == 3:  # format 1 has one table for all
+            row += _fold(author) * len(self.products)
         for name, level, levels in _facets(behaviour, self.periods):
             yield name, self.tables[name].ravel()[row * levels + level] * seen
 
 
-def fit_priors(behaviour: Behaviour, products: np.ndarray, labels: np.ndarray) -> tuple[Priors, dict[str, np.ndarray]]:
-    """Return the tables, and every review's out-of-fold values. `labels` is -1 outside the training rows."""
+def fit_priors(behaviour: Behaviour, products: np.ndarray, author: np.ndarray, labels: np.ndarray) -> Priors:
+    """`labels` is -1 outside the training rows."""
     rows = np.flatnonzero(labels >= 0)
-    spam, author = labels[rows], behaviour.reviewers.codes
+    spam, fold = labels[rows], _fold(author[rows])
     stratum = np.minimum(np.log2(behaviour.visits[rows]), 3).astype(np.intp) * 5
     stratum += 0 if behaviour.stars is None else behaviour.stars[rows].round().astype(np.intp)
     # A reviewer's labels mostly agree, so many reviews by one reviewer are less evidence than they seem.
-    weight, fold = behaviour.reviewers.sizes[author[rows]] ** -0.5, author % FOLDS
-    views = []  # without each fold, and last with them all: the spam seen and expected in each row
-    for left_out in range(FOLDS + 1):
-        counted = weight * (fold[rows] != left_out)
+    weight = behaviour.reviewers.sizes[behaviour.reviewers.codes[rows]] ** -0.5
+    views = []  # without each fold: the spam seen and expected in each row
+    for left_out in range(FOLDS):
+        counted = weight * (fold != left_out)
         rate = np.bincount(stratum, counted * spam) / np.bincount(stratum, counted).clip(1e-9)
         views.append((counted * spam, counted * rate[stratum]))
     periods = np.empty(0) if behaviour.day is None else np.quantile(behaviour.day[rows], np.arange(1, 16) / 16)
-    tables, held_out = {}, {}
+    tables = {}
     for name, level, levels in _facets(behaviour, periods):
-        cell, cells = behaviour.products.codes * levels + level, len(products) * levels
-        labelled = cell[rows]
-        excess = np.stack([_excess(*(np.bincount(labelled, spam, cells) for spam in view)) for view in views])
-        tables[name], held_out[name] = excess[-1].reshape(-1, levels).copy(), excess.ravel()[fold * cells + cell]
-    return Priors(products, periods, tables), held_out
+        cell, cells = (behaviour.products.codes * levels + level)[rows], len(products) * levels
+        excess = [_excess(*(np.bincount(cell, spam, cells) for spam in view)) for view in views]
+        tables[name] = np.reshape(excess, (FOLDS, -1, levels))
+    return Priors(products, periods, tables)
+
+
+def _fold(author: np.ndarray) -> np.ndarray:
+    return (author % np.uint64(FOLDS)).astype(np.intp)
 
 
 def _excess(seen: np.ndarray, due: np.ndarray) -> np.ndarray:
