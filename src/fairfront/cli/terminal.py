@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from rich import box
@@ -10,12 +10,24 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from fairfront.cli import printable
-
 
 def say(line: str = "", style: str = "") -> None:
-    """Prose wraps between words on a terminal. A bold line may be a command to copy, so it is never broken."""
-    Console(highlight=False).print(_text(line, style), soft_wrap=style == "bold" or not sys.stdout.isatty())
+    """Prose wraps between words on a terminal. A "bold" line may be a command to copy, so it is never broken."""
+    text = _text(line, "bold" if style == "heading" else style)
+    Console(highlight=False).print(text, soft_wrap=style == "bold" or not sys.stdout.isatty())
+
+
+def caution(*sentences: str) -> None:
+    for sentence in sentences:
+        say(f"! {sentence}", "yellow")
+
+
+def pointers(files: Mapping[str, object], next: str | None = None) -> None:
+    """The last lines of a screen: what was written, and the command that follows."""
+    lines = {**files, "Next": next} if next else files
+    say()
+    for name, where in lines.items():
+        say(f"{name + ':':<{max(map(len, lines)) + 1}} {where}", "bold")
 
 
 def table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]], text: int = 1) -> None:
@@ -25,7 +37,7 @@ def table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]], text
         grid.add_column(_text(name), justify="left" if i < text else "right", overflow="fold")
     for row in rows:
         grid.add_row(*map(_text, row))
-    say(f"\n{title}", "bold")
+    say(f"\n{title}", "heading")
     Console(highlight=False, width=None if sys.stdout.isatty() else 120).print(grid)
 
 
@@ -57,6 +69,11 @@ def progress() -> Iterator[Callable[[str, int, int], None]]:
             bars.update(tasks[stage], completed=done, total=total)
 
         yield draw
+
+
+def printable(text: str) -> str:
+    """Users' text must not reach a terminal as control codes."""
+    return "".join(c if c.isprintable() or c == "\n" else " " for c in text)
 
 
 def _text(line: str, style: str = "") -> Text:

@@ -8,44 +8,62 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fairfront.files import atomic
-from fairfront.front.comparison import compare
 from fairfront.front.pareto import costs, efficient
 from fairfront.front.run import Run
-from fairfront.measures import GAPS
-from fairfront.report.labels import COLOURS, label, objectives_of, shown_part
+from fairfront.measures import GAPS, MEASURES, Measure
+from fairfront.report.sheets import names_of
+from fairfront.report.words import label
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_QUALITIES = ("recall", "ndcg")
+# Okabe and Ito's palette, which colour-blind readers can tell apart. Runs differ in their markers too.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 _MARKERS = "os^Dv"
-_ACROSS = 4
+ACROSS = 4
 _DPI = 280
 _FAINT: dict[str, Any] = {"linestyle": "none", "alpha": 0.25}
 
 
 def write_figures(folder: Path, runs: Sequence[Run], formats: Sequence[str]) -> list[Path]:
-    """Write `front-recall` and `front-ndcg`, for whichever are objectives, in each format."""
-    if not formats:
-        return []
-    objectives = objectives_of(runs)
-    gaps = [name for name in objectives if name not in _QUALITIES] or list(GAPS)
-    written = []
-    for quality in [name for name in _QUALITIES if name in objectives] or ["recall"]:
-        figure = _figure(runs, quality, gaps)
-        for kind in dict.fromkeys(formats):
-            written.append(folder / f"front-{quality}.{kind}")
-            with atomic(written[-1]) as scratch:
-                _save(figure, scratch, kind)
-    return written
+    """Write `front-NAME` in each format, for each objective of which more is better, such as recall."""
+    axes = {axis.name: axis for run in runs for axis in run.summary.axes}.values()
+    gaps = [axis for axis in axes if axis.sign > 0] or [MEASURES[name] for name in GAPS]
+    qualities = [axis for axis in axes if axis.sign < 0] or [MEASURES["recall"]]
+    return [
+        path
+        for quality in (qualities if formats else ())
+        for path in save(_figure(runs, quality, gaps), folder / f"front-{quality.name}", formats)
+    ]
 
 
-def _figure(runs: Sequence[Run], quality: str, gaps: Sequence[str]) -> "Figure":
+def save(figure: "Figure", stem: Path, formats: Sequence[str]) -> list[Path]:
+    from matplotlib import rc_context
+
+    paths = [stem.with_name(f"{stem.name}.{kind}") for kind in dict.fromkeys(formats)]
+    for path in paths:
+        # Publishers refuse the Type 3 fonts that are matplotlib's default.
+        with atomic(path) as scratch, rc_context({"pdf.fonttype": 42}):
+            figure.savefig(scratch, format=path.suffix[1:], dpi=_DPI)
+    return paths
+
+
+def tidy(axes: "Axes") -> None:
+    axes.tick_params(labelsize=9, color="0.6")
+    axes.locator_params(nbins=4, steps=[1, 2, 5, 10])
+    axes.grid(color="0.92", linewidth=0.6)
+    axes.set_axisbelow(True)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.spines[["left", "bottom"]].set_color("0.6")
+
+
+def _figure(runs: Sequence[Run], quality: Measure, gaps: Sequence[Measure]) -> "Figure":
     from matplotlib.figure import Figure
     from matplotlib.lines import Line2D
 
-    part, across, down = shown_part(runs), min(len(gaps), _ACROSS), math.ceil(len(gaps) / _ACROSS)
+    part = "test" if all(run.models[0].test.get("recall") is not None for run in runs) else "validation"
+    across, down = min(len(gaps), ACROSS), math.ceil(len(gaps) / ACROSS)
     figure = Figure(figsize=(max(2.5 * across, 4.5), 2.6 * down + 0.4), layout="constrained")
     panels: list[Axes] = []
     for k, gap in enumerate(gaps):
@@ -55,14 +73,10 @@ def _figure(runs: Sequence[Run], quality: str, gaps: Sequence[str]) -> "Figure":
             axes.text(0.5, 0.5, "undefined", ha="center", color="0.4", transform=axes.transAxes)
         axes.set_xlabel(label(gap), parse_math=False)
         axes.set_ylabel("" if k % across else f"{label(quality)}, {part}")
-        axes.tick_params(labelsize=9, labelleft=k % across == 0, color="0.6")
-        axes.locator_params(nbins=5, steps=[1, 2, 5, 10])
-        axes.grid(color="0.92", linewidth=0.6)
-        axes.set_axisbelow(True)
-        axes.spines[["top", "right"]].set_visible(False)
-        axes.spines[["left", "bottom"]].set_color("0.6")
+        axes.tick_params(labelleft=k % across == 0)
+        tidy(axes)
     if len(runs) > 1:
-        keys = [(standing.name, _style(i)) for i, standing in enumerate(compare(runs).runs)]
+        keys = [(name, _style(i)) for i, name in enumerate(names_of(runs))]
     else:
         keys = [("Efficient for this pair on validation", _style(0)), ("Other models", _style(0) | _FAINT)]
     legend = figure.legend(
@@ -79,14 +93,14 @@ def _figure(runs: Sequence[Run], quality: str, gaps: Sequence[str]) -> "Figure":
     return figure
 
 
-def _draw(axes: "Axes", run: Run, gap: str, quality: str, part: str, style: dict[str, Any]) -> int:
+def _draw(axes: "Axes", run: Run, gap: Measure, quality: Measure, part: str, style: dict[str, Any]) -> int:
     """Draw one run, and count its points. The line is chosen on validation, so that test labels cannot flatter it."""
     pair = [gap, quality]
     models = [
-        m for m in run.models if all(f.get(n) is not None for f in (m.validation, getattr(m, part)) for n in pair)
+        m for m in run.models if all(f.get(n.name) is not None for f in (m.validation, getattr(m, part)) for n in pair)
     ]
     if models:
-        points = np.array([[getattr(model, part)[name] for name in pair] for model in models])
+        points = np.array([[getattr(model, part)[axis.name] for axis in pair] for model in models])
         edge = points[efficient(costs([model.validation for model in models], pair))]
         axes.plot(*points.T, **style | _FAINT)
         axes.plot(*edge[edge[:, 0].argsort()].T, **style, zorder=3)
@@ -101,11 +115,3 @@ def _style(run: int) -> dict[str, Any]:
         "markeredgewidth": 0,
         "linewidth": 1,
     }
-
-
-def _save(figure: "Figure", path: Path, kind: str) -> None:
-    from matplotlib import rc_context
-
-    # Publishers refuse the Type 3 fonts that are matplotlib's default.
-    with rc_context({"pdf.fonttype": 42}):
-        figure.savefig(path, format=kind, dpi=_DPI)

@@ -1,68 +1,56 @@
-"""The report: one file that holds its own style, script and data."""
+"""The report of a run, or of several overlaid."""
 
-import base64
-import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
 from fairfront.certificate import Certificate
-from fairfront.files import read_json, write_bytes
+from fairfront.files import read_json
 from fairfront.front.comparison import compare
-from fairfront.front.findings import CLOSED, MEANINGS
 from fairfront.front.run import Run
-from fairfront.report.labels import decimal, label
-from fairfront.report.opening import leader, opening
-from fairfront.report.payload import payload
+from fairfront.report import sheets
+from fairfront.report.answer import cautions, promise, spending
+from fairfront.report.opening import CONFIDENCE, opening_of
+from fairfront.report.parts import columns_by_role, facts
+from fairfront.report.payload import BY_GROUP, payload
+from fairfront.report.private import shown_config
+from fairfront.report.rendering import write_page
 
-_HERE = Path(__file__).parent
-_SCRIPTS = ("selection.js", "elements.js", "plots.js", "tables.js", "limits.js", "main.js")
+_ASSETS = ("report.css", "selection.js", "state.js", "limits.js", "choice.js", "plots.js", "tables.js", "main.js")
 
 
 def write_report(path: Path, runs: Sequence[Run]) -> None:
-    """Draw one run, or overlay several."""
     comparison = compare(runs) if len(runs) > 1 else None
-    names = [standing.name for standing in comparison.runs] if comparison else [runs[0].folder.path.resolve().name]
-    style, script = _assets(["report.css"]), _assets(_SCRIPTS)
-    templates = Environment(
-        loader=FileSystemLoader(_HERE / "templates"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        optimized=False,  # each template is rendered once, so folding its constants only costs time
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters.update(decimal=decimal, label=label, count="{:,}".format, percent="{:.1%}".format)
-    page = templates.get_template("page.html").render(
+    names, openings = sheets.names_of(runs), [opening_of(run) for run in runs]
+    first = openings[0]
+    write_page(
+        path,
+        "report.html",
+        _ASSETS,
+        {
+            "confidence": CONFIDENCE,
+            "by_group": BY_GROUP,
+            "runs": list(map(payload, runs, names, openings)),
+        },
+        title=f"report on {', '.join(names)}",
+        facts=[] if comparison else facts(runs[0].summary.data),
         names=names,
+        answer=first.question.answer(first.model, first.worst(first.model), CONFIDENCE),  # for want of a script
         runs=[_sections(run) for run in runs],
-        comparison=comparison,
-        leader=comparison and leader(comparison),
-        closed=CLOSED,
-        meanings=MEANINGS,
-        policy=f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}; "
-        "img-src data:; base-uri 'none'; form-action 'none'",
-        style=style,
-        script=script,
-        payload=payload(runs, names),
+        comparison=comparison and (sheets.leader(comparison, names), sheets.standings(comparison, names), comparison),
     )
-    write_bytes(path, page.encode())
 
 
 def _sections(run: Run) -> dict[str, object]:
-    config = run.folder.config
+    certificate = read_json(run.folder.certificate, Certificate)
     return {
         "summary": run.summary,
-        "opening": opening(run),
-        "certificate": read_json(run.folder.certificate, Certificate),
-        "config": config.read_text("utf-8", "replace") if config.is_file() else f"{config.name} is missing.",
+        "cautions": cautions(run.summary),
+        "promise": promise(run.summary.data),
+        "spending": spending(run.summary),
+        "prices": sheets.price_list(run),
+        "certificate": certificate,
+        "verdicts": sheets.verdicts(certificate),
+        "counts": sheets.counts(run.summary.data),
+        "columns": columns_by_role(run.summary.data.columns),
+        "config": shown_config(run.folder.config),
     }
-
-
-def _assets(names: Sequence[str]) -> str:
-    return "\n".join((_HERE / "assets" / name).read_text("utf-8") for name in names)
-
-
-def _digest(source: str) -> str:
-    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"

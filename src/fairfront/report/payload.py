@@ -1,66 +1,107 @@
-"""What the page's script needs. Whatever decides a choice keeps its full precision."""
+"""What the report's script needs of a run. Whatever decides a choice keeps its full precision."""
 
 import shlex
 from collections.abc import Sequence
-from statistics import NormalDist
 from typing import Any
 
-import msgspec
 import numpy as np
 
-from fairfront.front.findings import MEANINGS, levelled_down, suggested_limit
+from fairfront.front.chance import beats_chance
+from fairfront.front.findings import levelled_down
+from fairfront.front.limits import best, columns, margins
 from fairfront.front.run import Entry, Run
-from fairfront.front.selection import best, columns
-from fairfront.measures import GAPS
-from fairfront.report.labels import COLOURS, TITLES, objectives_of, shown_part
+from fairfront.measures import MEASURES, Measure
+from fairfront.report.opening import CONFIDENCE, Opening
+from fairfront.report.private import shown_folder
+from fairfront.report.words import label, phrase, title, unit_of
 
-CONFIDENCE = 0.95
-QUALITIES = ("recall", "precision", "ndcg", "auroc", "ap")
-
-
-def payload(runs: Sequence[Run], names: Sequence[str]) -> str:
-    """JSON that is safe inside a script element. NaN becomes null."""
-    objectives = objectives_of(runs)
-    content = {
-        "objectives": objectives,
-        "figures": list(dict.fromkeys([*QUALITIES, *GAPS, "di_ratio", *objectives])),
-        "qualities": QUALITIES,
-        "gaps": [{"name": gap, "figure": figure, "meaning": MEANINGS[gap]} for gap, figure in GAPS.items()],
-        "titles": list(TITLES.items()),
-        "colours": COLOURS,
-        "part": shown_part(runs),
-        "runs": [_run(run, name) for run, name in zip(runs, names, strict=True)],
-    }
-    return msgspec.json.encode(content, enc_hook=np.ndarray.tolist).decode().replace("<", "\\u003c")
+BY_GROUP = ("fpr", "recall", "flag_rate", "ndcg")
 
 
-def _run(run: Run, name: str) -> dict[str, Any]:
-    table = columns(run, CONFIDENCE)
-    strongest = {model.id: model for model in (best(run.models, quality) for quality in QUALITIES)}
+def payload(run: Run, name: str, opening: Opening) -> dict[str, Any]:
+    """Names are in lists, as a group may be called anything, `__proto__` included."""
+    summary, question, folder = run.summary, opening.question, shown_folder(run.folder.path)
+    sure, plain = opening.table, columns(run, None)
+    measures = {**summary.measures, **{key: column.measure for key, column in sure.items()}}
+    levels, strongest = question.before.levels.get("validation", {}), best(run.models, MEASURES["recall"])
+
+    def described(model: Entry, ends: np.ndarray | None) -> dict[str, Any]:
+        today = model is summary.baseline
+        spans = None if ends is None else dict(zip(run.groups, ends[0].tolist(), strict=False))
+        caught = None if ends is None else ends[1, -1].tolist()
+        return {
+            "id": model.id,
+            "word": shlex.quote(f"id={model.id}"),
+            "threshold": model.threshold,
+            "validation": model.validation,
+            "test": model.test,
+            "rates": {part: _rates(model, part) for part in ("validation", "test")},
+            "ranges": ends,
+            "ledger": list(question.ledger(model, spans, caught).values()),
+            "answer": question.answer(model, {} if today else opening.worst(model), CONFIDENCE),
+            "cautions": [] if today else [*_chance(run, model), *levelled_down(strongest, model)],
+        }
+
     return {
         "name": name,
-        "command": shlex.join(["fairfront", "select", f"run={run.folder.path.absolute()}"]),
-        "groups": run.groups,
-        "columns": table,
-        "keys": {key: shlex.quote(f"limits.{key}=") for key in table},
-        "suggested": suggested_limit(run),
-        "models": [_model(run, model) for model in run.models],
-        "cautions": {key: [levelled_down(before, model) for model in run.models] for key, before in strongest.items()},
+        "folder": folder,
+        "command": shlex.join(["fairfront", "select", f"run={folder}"]),
+        "certifies": summary.data.certifies,
+        "scope": question.scope,
+        "groups": [
+            *({"name": group, "factor": None} for group in run.groups),
+            *({"name": level, "factor": factor} for factor, own in levels.items() for level in own),
+        ],
+        "measures": [_measure(m, share=key not in (*summary.plugins, "cross_entropy")) for key, m in measures.items()],
+        "figures": list(summary.measures),
+        "axes": [axis.name for axis in summary.axes],
+        "gap": question.gap.name,
+        "columns": [
+            {
+                "name": key,
+                "word": shlex.quote(f"limits.{key}="),
+                "sure": {"bound": column.bound, "refusal": column.refusal},
+                "plain": {"bound": plain[key].bound, "refusal": plain[key].refusal},
+            }
+            for key, column in sure.items()
+        ],
+        "suggested": list(opening.limits.items()),
+        "ledger": list(question.ledger(question.before)),
+        "models": list(map(described, run.models, _ranges(run))),
+        "today": summary.baseline and described(summary.baseline, _ranges(run, baseline=True)[0]),
     }
 
 
-def _model(run: Run, model: Entry) -> dict[str, Any]:
-    def rates(part: str) -> np.ndarray:
-        groups = model.groups.get(part, {}).values()
-        return np.array([[own[figure] for own in groups] for figure in GAPS.values()], float).round(6)
-
-    covariances = run.grounds[model.id].validation.covariances
-    errors = np.sqrt(np.array([covariances[figure].diagonal()[:-1] for figure in GAPS.values()]).clip(0))
+def _measure(measure: Measure, *, share: bool) -> dict[str, Any]:
     return {
-        "id": model.id,
-        "threshold": model.threshold,
-        "validation": model.validation,
-        "test": model.test,
-        "rates": {part: rates(part) for part in ("validation", "test")},  # (gaps, groups)
-        "margins": (NormalDist().inv_cdf((1 + CONFIDENCE) / 2) * errors).round(5),
+        "name": measure.name,
+        "title": title(measure),
+        "label": label(measure),
+        "phrase": phrase(measure),
+        "share": share,  # it lies between 0 and 1
+        "meaning": measure.meaning,
+        "sign": measure.sign,
+        "gap": measure.gap,
+        "figure": measure.figure,
+        "unit": unit_of(measure),
     }
+
+
+def _ranges(run: Run, *, baseline: bool = False) -> Sequence[np.ndarray | None]:
+    """For each model, (figures, columns of `Groups`, 2). Labels that are not the traffic's give none."""
+    if not run.summary.data.certifies:
+        return [None] * len(run.models)
+    ends = margins(run, CONFIDENCE, baseline=baseline)
+    return list(np.array([ends[figure] for figure in BY_GROUP], float).transpose(2, 0, 3, 1).round(5))
+
+
+def _chance(run: Run, model: Entry) -> list[str]:
+    fails = model.test["auroc"] is not None and not beats_chance(model.test, run.evidence.test.totals)
+    return ["This detector is no better than chance on the test rows."] * fails
+
+
+def _rates(model: Entry, part: str) -> np.ndarray:
+    """(figures, groups and then each factor's levels)."""
+    members = [*model.groups.get(part, {}).values()]
+    members += [own for levels in model.levels.get(part, {}).values() for own in levels.values()]
+    return np.array([[own.get(figure) for own in members] for figure in BY_GROUP], float).round(6)

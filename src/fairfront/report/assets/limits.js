@@ -1,93 +1,65 @@
-// The sliders, and the choice that they make.
+// The controls for limits. Each has the same place in every report, and those of a run's own measures come last.
 
-const ONE_GROUP = "recall_of";
-const LIMITED = [...DATA.gaps.map((gap) => gap.name), "di_ratio", "recall", "precision", "group_recall", ONE_GROUP];
+const PLACES = {
+  limits: ["efpr", "efnr", "di", "recall"],
+  "more-limits": ["xndcg", "di_ratio", "group_recall", "precision", "fpr", "accuracy", "f1"],
+};
+const CONTROLS = new Map();
 
-function slider(name) {
-  const title = name === ONE_GROUP ? "Spam caught in one group" : TITLES.get(name);
-  const ceiling = DATA.runs[0].columns[name]?.sign > 0;
-  const bounds = ceiling ? DATA.runs.flatMap((run) => run.columns[name].bound) : [1];
-  const max = Math.min(1, Math.ceil(20 * Math.max(0.2, ...bounds.filter(Number.isFinite))) / 20);
-  const shared = { min: 0, value: ceiling ? max : 0, "aria-label": `${title}, at ${ceiling ? "most" : "least"}` };
-  const on = html("input", { type: "checkbox", id: `on-${name}` });
-  const range = html("input", { type: "range", id: `slide-${name}`, max, step: 0.001, ...shared });
-  const exact = html("input", { type: "number", id: `limit-${name}`, max: 1, step: "any", required: "", ...shared });
-  for (const [moved, other] of [
-    [range, exact],
-    [exact, range],
-  ]) {
-    moved.addEventListener("input", () => {
-      other.value = moved.value;
-      on.checked = true;
-    });
-  }
-  const key =
-    name === ONE_GROUP ? html("select", { id: "group", "aria-label": "Which group" }) : html("code", {}, name);
-  const sign = html("span", { "aria-hidden": true }, ceiling ? "≤" : "≥");
-  return html("div", { class: "slider" }, html("div", {}, html("label", {}, on, title), key), range, sign, exact);
+function control(name) {
+  const { title, sign, share, meaning } = MEASURES.get(name);
+  const bounds = RUNS.flatMap((run) => run.tables.sure.get(name)?.bound ?? []).filter(Number.isFinite);
+  const { ticks } = scale([0, ...bounds, share && sign > 0 ? 0.1 : NaN], 0, 1);
+  const step = share ? 0.005 : Number(((ticks[1] - ticks[0]) / 10).toPrecision(3));
+  // A limit that is switched on starts where it rules nothing out.
+  const loosest = bounds.length ? sign * Math.ceil(Math.max(...bounds.map((bound) => (sign * bound) / step))) * step : 0;
+  const relation = `at ${sign > 0 ? "most" : "least"}`;
+  const shared = { step, "aria-label": `${title}, ${relation}`, "aria-describedby": `says-${name}`, "data-limit": name };
+  const [min, max] = [ticks[0], share ? Math.min(1, ticks.at(-1)) : ticks.at(-1)];
+  const found = {
+    on: html("input", { type: "checkbox", id: `on-${name}`, "data-limit": name }),
+    range: html("input", { type: "range", id: `slide-${name}`, min, max, ...shared }),
+    exact: html("input", { type: "number", id: `limit-${name}`, min: share && 0, max: share && 1, ...shared }),
+    says: html("small", { id: `says-${name}` }),
+    loosest: `${Number(loosest.toPrecision(10))}`,
+  };
+  const words = html("span", {}, title, " ", title !== name && html("code", {}, `(${name})`));
+  const heading = html("label", { title: meaning }, found.on, words);
+  found.node = html("div", { class: "limiter" }, heading, found.range, html("span", { "aria-hidden": true }, sign > 0 ? "≤" : "≥"), found.exact, found.says);
+  CONTROLS.set(name, found);
+  return found.node;
 }
 
-// Limits carry over from run to run, so that runs can be compared on the same terms.
-function buildLimits(suggested) {
-  show("limits", LIMITED.map(slider));
-  for (const [name, limit] of Object.entries(suggested)) {
-    $(`slide-${name}`).value = $(`limit-${name}`).value = limit;
-    $(`on-${name}`).checked = true;
-  }
+function buildLimits() {
+  const names = [...new Set(RUNS.flatMap((run) => [...run.tables.sure.keys()]))];
+  for (const [id, wanted] of Object.entries(PLACES)) show($(id), wanted.filter((n) => names.includes(n)).map(control));
+  show($("group-limits"), names.filter((name) => name.startsWith("recall_of.")).map(control));
+  show($("own-limits"), names.filter((name) => !CONTROLS.has(name)).map(control));
 }
 
-function readLimits(run) {
-  const set = LIMITED.filter((name) => $(`on-${name}`).checked && $(`limit-${name}`).validity.valid);
-  const key = (name) => (name === ONE_GROUP ? `${name}.${run.groups[$("group").selectedIndex]}` : name);
-  return new Map(set.map((name) => [key(name), $(`limit-${name}`).valueAsNumber]));
+function setLimit(input) {
+  const name = input.dataset.limit;
+  const { on, exact } = CONTROLS.get(name);
+  if (input === on && !on.checked) state.limits.delete(name);
+  else state.limits.set(name, (input === on ? exact : input).value);
 }
 
-function drawChoice(view) {
-  const { run, limits, confident, chosen, strongest, qualified, maximize } = view;
-  const paragraph = (...words) => html("p", {}, words);
-  const ignored = LIMITED.filter((name) => $(`on-${name}`).checked && !$(`limit-${name}`).validity.valid);
-  const lines = ignored.map((name) => paragraph(`The limit on ${name} is ignored: give a number from 0 to 1.`));
-  if (chosen) {
-    const held = [...limits.keys()].map((name) => {
-      const { sign, bound, value } = run.columns[name];
-      const reach = confident ? `at ${sign > 0 ? "most" : "least"} ` : "";
-      return `${name} is ${reach}${decimal((confident ? bound : value)[run.models.indexOf(chosen)])}`;
-    });
-    const against =
-      chosen === strongest ? "" : `, against the strongest model's ${decimal(strongest.validation[maximize])}`;
-    lines.push(
-      paragraph(
-        html("b", { id: "chosen" }, chosen.id),
-        qualified.size > 1 ? ` is the best of ${qualified.size} that qualify. ` : " is the only model that qualifies. ",
-        `Its validation ${maximize} is ${decimal(chosen.validation[maximize])}${against}.`,
-      ),
-      held.length > 0 &&
-        paragraph(
-          confident ? "With 95% confidence, " : "On validation, with no margin for error, ",
-          `${held.join(", ")}.`,
-        ),
-    );
-  } else {
-    const close = confident ? passing(run.columns, limits, false).length : 0;
-    const cause = close
-      ? `On validation figures alone ${close} would, but there is too little data to be sure.`
-      : "None does even on its validation figures.";
-    lines.push(
-      paragraph(html("b", {}, "No model meets these limits."), ` ${cause} The command says which limit binds.`),
-    );
-  }
-  $("choice").classList.toggle("caution", !chosen);
-  show("choice", lines);
-  show("command", command(view));
-  show("copy", "Copy the command");
-}
-
-async function copyCommand() {
-  try {
-    await navigator.clipboard.writeText($("command").textContent);
-    show("copy", "Copied");
-  } catch {
-    getSelection().selectAllChildren($("command"));
-    show("copy", "Selected: copy it with the keyboard");
+// `typing` is the control that the reader has just changed, which is left as it is.
+function drawLimits({ table, faults, limits }, typing) {
+  for (const [name, { node, on, range, exact, says, loosest }] of CONTROLS) {
+    const set = state.limits.has(name);
+    const refusal = table.get(name)?.refusal;
+    node.hidden = !table.has(name) && !set;
+    on.checked = set;
+    on.disabled = range.disabled = exact.disabled = Boolean(refusal) && !set;
+    if (set || typing !== on) {
+      for (const input of [range, exact]) if (input !== typing) input.value = state.limits.get(name) ?? loosest;
+    }
+    exact.setAttribute("aria-invalid", faults.has(name));
+    says.className = faults.has(name) ? "bad" : "";
+    const relation = `At ${MEASURES.get(name).sign > 0 ? "most" : "least"}`;
+    show(says, faults.get(name) ?? (set ? `${relation} ${amount(limits.get(name), name)}` : refusal && "Cannot be limited"));
+    says.title = refusal ?? "";
+    if (set && !typing) node.closest("details")?.setAttribute("open", "");
   }
 }

@@ -1,42 +1,67 @@
-// The controls hold all the state, and every change draws the page again from them.
+// Every change goes into `state`, and draws the page again from it.
 
-const currentRun = () => DATA.runs[$("run")?.selectedIndex ?? 0];
+const MENUS = ["run", "confidence", "maximize", "x", "y", "part"].filter($);
 
-function readView() {
-  const run = currentRun();
-  const [x, y, part, maximize] = ["x", "y", "part", "maximize"].map((id) => $(id).value);
-  const [limits, confident] = [readLimits(run), $("confidence").value !== "null"];
-  const qualified = passing(run.columns, limits, confident).map((i) => run.models[i]);
-  const [chosen, strongest] = [best(qualified, maximize), best(run.models, maximize)];
-  return { run, x, y, part, maximize, limits, confident, qualified: new Set(qualified), chosen, strongest };
+function options(select, values, name) {
+  select.replaceChildren(...values.map((value) => html("option", { value }, name(value))));
 }
 
-function draw() {
+function draw(typing) {
   const view = readView();
-  for (const each of [drawChoice, drawLegend, drawScatter, drawParallel, drawGroups, drawSplits, drawModels])
-    each(view);
+  for (const node of document.querySelectorAll("[data-run]")) node.hidden = node.dataset.run !== state.run;
+  if ($("model").dataset.of !== state.run) {
+    options($("model"), ["", ...view.run.models.map((model) => model.id)], (id) => id || "the best");
+    $("model").dataset.of = state.run;
+  }
+  for (const id of MENUS) $(id).value = state[id];
+  $("model").value = state.id;
+  drawLimits(view, typing);
+  for (const each of [drawChoice, drawLedger, drawLegend, drawScatter, drawParallel, drawGroups, drawSplits, drawModels]) each(view);
 }
 
-function showRun() {
-  const [run, group] = [currentRun(), $("group").value];
-  for (const node of document.querySelectorAll("[data-run]")) node.hidden = DATA.runs[node.dataset.run] !== run;
-  options($("group"), run.groups);
-  if (run.groups.includes(group)) $("group").value = group;
+// All the changes to one limit, until the reader leaves it, make one step for Back.
+let editing = null;
+
+function commit(control) {
+  const goesOn = control?.matches("[type=number], [type=range]");
+  writeAddress(!goesOn || control !== editing);
+  editing = goesOn ? control : null;
+  draw(control);
 }
 
-const defined = (name) => everyValue("validation", name).some(Number.isFinite);
-const lowered = DATA.objectives.filter((name) => !rises(name) && defined(name));
-for (const id of ["x", "y"]) options($(id), DATA.figures, label);
-options($("maximize"), DATA.qualities);
-$("y").value = DATA.objectives.find(rises) ?? "recall";
-$("x").value = lowered.includes("efpr") ? "efpr" : (lowered[0] ?? (defined("efpr") ? "efpr" : "di"));
-$("part").value = DATA.part;
-buildLimits(DATA.runs[0].suggested);
-showRun();
+function pick(id) {
+  state.id = id;
+  commit();
+}
+
+for (const id of ["x", "y", "maximize"]) {
+  options($(id), FIGURES.filter((name) => CHOICES[id].includes(name)), (name) => MEASURES.get(name).label);
+}
+buildLimits();
 draw();
 
-$("run")?.addEventListener("input", showRun);
-$("all").addEventListener("toggle", draw);
+document.addEventListener("input", ({ target }) => {
+  if (target.id === "model" || target.name === "model") return pick(target.value);
+  if (target.dataset.limit) setLimit(target);
+  else state[target.id] = target.value;
+  // A model that was picked would hide what the limits choose, and its id means nothing in another run.
+  if (target.id === "run" || target.id === "maximize") state.id = "";
+  // Browsers allow only so many changes of address a second, so a slider's is written when it is let go.
+  if (target.type === "range") draw(target);
+  else commit(target);
+});
+document.addEventListener("change", ({ target }) => target.type === "range" && commit(target));
+document.addEventListener("focusout", () => (editing = null));
+document.addEventListener("click", ({ target }) => {
+  const id = target.closest("label") ? null : target.closest("[data-model]")?.dataset.model;
+  if (id) pick(id);
+});
+$("panel").addEventListener("submit", (event) => event.preventDefault());
 $("copy").addEventListener("click", copyCommand);
-document.addEventListener("input", draw);
-addEventListener("resize", draw);
+for (const event of ["popstate", "pageshow"]) {
+  addEventListener(event, () => {
+    [state, editing] = [readAddress(), null];
+    draw();
+  });
+}
+addEventListener("resize", () => [drawScatter, drawParallel].forEach((each) => each(readView())));
