@@ -3,8 +3,9 @@ defaults:
   - _self_
 
 model: null
-history: null  # a table of earlier reviews, or none
+history: null     # earlier reviews: a table, a store of serve, a saved .state file, or none
+save_state: null  # a .state file to write, which holds the history and the input, for a later history=
 explain: false
-trust: null    # modules outside fairfront that the detector may import
+trust: null       # modules outside fairfront that the detector may import
 out: null
 overwrite: false

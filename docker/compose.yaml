@@ -46,6 +46,29 @@ services:
     profiles: [cpu]
     command: [search]
 
+  serve:
+    <<: *run
+    profiles: [serve]
+    image: fairfront:scoring
+    pull_policy: build
+    build:
+      context: ..
+      dockerfile: docker/Dockerfile.scoring
+    # It listens on the container's interfaces, so it does not start without a token.
+    environment: [FAIRFRONT_TOKEN]
+    command:
+      - serve
+      - model=${FAIRFRONT_MODEL:-outputs/detector}
+      - history=${FAIRFRONT_HISTORY:-data/reviews.csv}
+      - store=${FAIRFRONT_STORE:-outputs/reviews.db}
+      - host=0.0.0.0
+    ports: ["127.0.0.1:8000:8000"]
+    restart: on-failure:5
+    stop_grace_period: 1m
+    healthcheck:
+      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/health')"]
+      start_period: 5m
+
   tensorboard:
     <<: *cpu-image
     user: ${FAIRFRONT_USER:-1000:1000}

@@ -1,5 +1,7 @@
-"""An exported detector: a self-contained folder that scores new tables."""
+"""An exported detector: a self-contained folder that scores new tables, without the training stack."""
 
-from fairfront.detector.detector import Description, Detector, Scores
+from fairfront.detector.detector import Detector
+from fairfront.detector.scoring import score_records
+from fairfront.detector.verdicts import Verdicts
 
-__all__ = ["Description", "Detector", "Scores"]
+__all__ = ["Detector", "Verdicts", "score_records"]

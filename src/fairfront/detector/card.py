@@ -1,52 +1,84 @@
 """The model card in a detector's folder."""
 
 import re
+from collections.abc import Iterator
 
-from fairfront.detector.detector import Description
-from fairfront.measures import GAPS
+from fairfront.front.selection import Description
+from fairfront.measures import GAPS, MEASURES
 
-_OVERALL = ("recall", "precision", "auroc", "ap", "ndcg", *GAPS, "di_ratio")
+_OVERALL = ("flag_rate", "recall", "precision", "fpr", "auroc", "ap", "ndcg", *GAPS, "di_ratio")
 _BY_GROUP = ("flag_rate", "fpr", "recall", "ndcg")
 
 
+def promise(d: Description) -> str:
+    """The view, and what to expect, in two sentences."""
+    unit, rate = d.data.unit, d.validation.get("flag_rate")
+    expected = f"flag {d.budget if rate is None else rate:.1%} of {unit}s"
+    if d.data.certifies and (recall := d.validation.get("recall")) is not None:
+        expected += f" and catch {recall:.1%} of the spam"
+    if d.view == "live":
+        return f"It is live: each review is scored by earlier ones only. On new traffic it should {expected}."
+    return f"It works in hindsight: each {unit} sees the whole table. On a table like training's it should {expected}."
+
+
 def model_card(d: Description) -> str:
-    unit, parts = d.data.unit, ("validation", "test")
-    sure = f"one-sided {d.confidence:.0%} bound" if d.confidence else "validation figure"
-    limits = [f"- {_plain(name)}: limit {limit:g}, {sure} {d.bounds[name]:.4f}" for name, limit in d.limits.items()]
-    lines = [
-        f"# Detector {_plain(d.id)}",
-        "",
-        f"It flags a {unit} whose score is above {d.threshold:.4f}, which spends a budget of {d.budget:.1%} on "
-        f"validation {unit}s. It was found by the method {_plain(d.method)} with seed {d.seed}, "
-        f"and chosen for its {d.maximize}" + (" within these limits:" if limits else ", with no limits."),
-        *(["", *limits] if limits else []),
-        "",
-        "## Figures",
-        "",
-        *_table(["split", *_OVERALL], [[part, *(getattr(d, part)[name] for name in _OVERALL)] for part in parts]),
-        "",
-        *_table(
-            ["group", "split", *_BY_GROUP],
-            [[g, p, *(d.groups[p][g][n] for n in _BY_GROUP)] for g in d.groups["test"] for p in parts],
-        ),
-        "",
-        "## Data",
-        "",
-        f"- Source: {_plain(d.data.source)} "
-        f"({', '.join(f'{count:,} {name}' for name, count in d.data.totals.items())}), split {d.data.split}.",
-        f"- SHA-256 of the content used: `{d.data.sha256}`.",
-        f"- Groups: {_plain(d.data.grouping)}. The detector {'uses' if d.data.aware else 'does not use'} the group "
-        "when it scores.",
-        "",
-        "## Cautions",
-        "",
-        *(f"- {_plain(note)}" for note in (*d.warnings, *d.data.notes)),
-        "- The figures measure agreement with the training labels, and inherit their errors and bias.",
-        f"- The bounds hold for new {unit}s drawn like the validation ones. "
-        "Audit the detector again as behaviour shifts.",
-        *(["- Scoring by group is a policy choice, and may be unlawful for some attributes."] if d.data.aware else []),
-    ]
-    return "\n".join(lines) + "\n"
+    return "\n".join([*_summary(d), *_figures(d), *_data(d), *_cautions(d)]) + "\n"
+
+
+def _summary(d: Description) -> Iterator[str]:
+    sure, measures = f"with {d.confidence:.0%} confidence" if d.confidence else "on validation", d.measures
+    yield from (f"# Detector {_plain(d.id)}", "", promise(d), "")
+    yield from (f"**{_plain(caveat)}**\n" for caveat in d.data.caveats())
+    yield (
+        f"It flags a {d.data.unit} whose score is above {d.threshold:.4f}, for a budget of {d.budget:.1%}. "
+        f"It was found by the method {_plain(d.method)} with seed {d.seed}, and chosen for its {_plain(d.maximize)}"
+        + (" within these limits:\n" if d.limits else ", with no limits.")
+    )
+    for name, limit in d.limits.items():
+        side = "most" if measures[name].sign > 0 else "least"
+        yield f"- {_plain(f'{measures[name].title} ({name})')}: limit {limit:g}; at {side} {d.bounds[name]:.4f} {sure}"
+    if d.tiers:
+        yield f"\nA flag with a score above {d.tiers['remove'].threshold:.4f} means remove, and any other moderate.\n"
+        names = ("flag_rate", "precision", "recall", "fpr")
+        rows = [[action, *map(tier.validation.get, names)] for action, tier in d.tiers.items()]
+        yield from _table(["action", *map(_title, names)], rows)
+
+
+def _figures(d: Description) -> Iterator[str]:
+    parts = {"promised (validation)": "validation", "checked (test)": "test"}
+    parts = {title: part for title, part in parts.items() if any(v is not None for v in getattr(d, part).values())}
+    yield from ("", "## Figures", "")
+    rows = [[_title(name), *(getattr(d, part).get(name) for part in parts.values())] for name in _OVERALL]
+    yield from _table(["figure", *parts], rows)
+    yield ""
+    rows = [[g, title, *map(f.get, _BY_GROUP)] for title, part in parts.items() for g, f in d.groups[part].items()]
+    yield from _table(["group", "part", *map(_title, _BY_GROUP)], rows)
+
+
+def _data(d: Description) -> Iterator[str]:
+    data, totals = d.data, ", ".join(f"{count:,} {name}" for name, count in d.data.totals.items())
+    yield from ("", "## Data", "", f"- Source: {_plain(data.source)} ({totals}), split {data.split}.")
+    if data.spans:
+        yield f"- Dates: {'; '.join(f'{part} {first} to {last}' for part, (first, last) in data.spans.items())}."
+    yield f"- SHA-256 of the content used: `{data.sha256}`."
+    yield f"- Groups: {_plain(data.grouping)}. It {'uses' if data.aware else 'does not use'} the group when it scores."
+    if used := [f"{name} ({role})" for name, role in data.columns.items() if not role.startswith("left out")]:
+        yield f"- Columns: {_plain(', '.join(used))}."
+
+
+def _cautions(d: Description) -> Iterator[str]:
+    yield from ("", "## Cautions", "", *(f"- {_plain(note)}" for note in (*d.warnings, *d.data.notes)))
+    yield "- The figures measure agreement with the training labels, and inherit their errors and bias."
+    if d.view == "live":
+        yield "- The bounds allow for as much drift as the past showed. Audit the detector as behaviour shifts."
+    else:
+        yield f"- The bounds hold for {d.data.unit}s drawn like the validation ones, in a table as complete."
+    if d.data.aware:
+        yield "- Scoring by group is a policy choice, and may be unlawful for some attributes."
+
+
+def _title(name: str) -> str:
+    return name if MEASURES[name].title.lower() == name else f"{MEASURES[name].title} ({name})"
 
 
 def _table(header: list[str], rows: list[list]) -> list[str]:

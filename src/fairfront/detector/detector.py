@@ -1,116 +1,101 @@
-"""Saving, loading and scoring. Only scoring imports torch."""
+"""A detector's folder: its description, its model, the model's checkpoint and a card for people."""
 
-import math
-from dataclasses import dataclass, field
+import hashlib
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
-import numpy as np
-
-from fairfront.background import start_importing
-from fairfront.data.dataset import Profile
-from fairfront.data.options import DataOptions
-from fairfront.data.scoring import load_for_scoring
+from fairfront import migration
+from fairfront.data.recipe import Recipe
+from fairfront.detector.card import model_card
 from fairfront.errors import InputError
-from fairfront.files import atomic, read_arrays, read_json, write_arrays, write_json
+from fairfront.files import atomic, format_of, read_arrays, read_json, write_arrays, write_json
+from fairfront.forward import Member
 from fairfront.front.run import Blueprint
-from fairfront.measures import Figures
-from fairfront.tables import Text
+from fairfront.front.selection import Description
 
-DRIFT = 1.5  # the factor by which the share flagged must differ from the budget to be worth a warning
-
-
-@dataclass(frozen=True)
-class Description:
-    """`detector.json`."""
-
-    id: str
-    threshold: float
-    validation: Figures
-    test: Figures
-    groups: dict[str, dict[str, Figures]]
-    budget: float
-    maximize: str
-    confidence: float | None
-    limits: dict[str, float]
-    bounds: dict[str, float]
-    method: str
-    seed: int
-    data: Profile
-    warnings: list[str] = field(default_factory=list)
+DESCRIPTION, MODEL, CHECKPOINT = "detector.json", "model.safetensors", "weights.ckpt"
+_REMEDY = "Restore the folder, or export it again with fairfront select, which also sets another budget=."
 
 
 @dataclass(frozen=True)
-class Scores:
-    columns: dict[str, Text | np.ndarray]
-    flagged: int
-    rows: int
-    warnings: list[str]
+class _Model:
+    """`model.safetensors`: all that scores, and what the other files must hold to belong with it."""
+
+    blueprint: Blueprint
+    member: Member
+    terms: dict[str, Any]
+    checkpoint: str  # its SHA-256
 
 
 @dataclass(frozen=True)
 class Detector:
     description: Description
     blueprint: Blueprint
-    weights: np.ndarray
+    member: Member
+    checkpoint: bytes  # the same weights for Lightning, which scoring never opens
+
+    @property
+    def recipe(self) -> Recipe:
+        return self.blueprint.recipe
+
+    @property
+    def promised(self) -> float:
+        """The share of reviews that it expects to flag."""
+        rate = self.description.validation.get("flag_rate")
+        return self.description.budget if rate is None else rate
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
         folder = Path(path).expanduser()
         if (folder / "front.json").exists():
             raise InputError(f"{path} is a run, not a detector. Export one first: fairfront select run={path}")
-        description = read_json(folder / "detector.json", Description)
-        return cls(
-            description,
-            read_arrays(folder / "model.safetensors", Blueprint),
-            read_arrays(folder / "weights.ckpt", np.ndarray),
-        )
+        description = read_json(folder / DESCRIPTION, Description)
+        if not (folder / CHECKPOINT).is_file():
+            raise InputError(f"{folder / CHECKPOINT} is missing. {_REMEDY}")
+        checkpoint, released = (folder / CHECKPOINT).read_bytes(), format_of(folder / MODEL) == 1
+        if released != (format_of(folder / DESCRIPTION) == 1):
+            raise _foreign(folder / DESCRIPTION, "its format")
+        if released:
+            recipe, architecture, member = migration.read_model(folder / MODEL, folder / CHECKPOINT)
+            if set(description.groups.get("validation", ())) != set(recipe.groups):
+                raise _foreign(folder / DESCRIPTION, "its groups")
+            return cls(description, Blueprint(recipe, architecture), member, checkpoint)
+        model = read_arrays(folder / MODEL, _Model)
+        if changed := [name for name, value in _terms(description).items() if model.terms.get(name) != value]:
+            raise _foreign(folder / DESCRIPTION, f"its {', '.join(changed)}")
+        if hashlib.sha256(checkpoint).hexdigest() != model.checkpoint:
+            raise _foreign(folder / CHECKPOINT, "its content")
+        return cls(description, model.blueprint, model.member, checkpoint)
 
     def save(self, path: str | Path) -> None:
         """Write the folder whole, or not at all."""
-        from fairfront.detector.card import model_card
-
         folder = Path(path).expanduser()
         if folder.exists() and (folder.is_file() or any(folder.iterdir())):
             raise InputError(f"{path} exists already. Choose another out=, or remove it.")
+        digest = hashlib.sha256(self.checkpoint).hexdigest()
         with atomic(folder.absolute()) as scratch:
-            write_arrays(scratch / "model.safetensors", self.blueprint)
-            write_arrays(scratch / "weights.ckpt", self.weights)
-            write_json(scratch / "detector.json", self.description)
+            write_arrays(scratch / MODEL, _Model(self.blueprint, self.member, _terms(self.description), digest))
+            write_json(scratch / DESCRIPTION, self.description)
+            (scratch / CHECKPOINT).write_bytes(self.checkpoint)
             (scratch / "MODEL_CARD.md").write_text(model_card(self.description), encoding="utf-8")
 
-    def apply(self, data: object, history: object, options: DataOptions, *, explain: bool, trust: list[str]) -> Scores:
-        """One row for each input row, in input order. Labels in the input are never read."""
-        module = str(self.blueprint.model.get("_target_")).rpartition(".")[0]
-        if module not in ("fairfront.models", *trust):
-            raise InputError(
-                f"This detector's model is defined in {module}. To import and run that code, add trust={module}."
-            )
-        imports = start_importing("fairfront.detector.scorer")
-        unscored = load_for_scoring(self.blueprint.recipe, data, history, options)
-        imports.join()
-        from fairfront.detector.scorer import Scorer
 
-        scorer = Scorer(self.blueprint, self.weights, unscored.graph)
-        scores = scorer.scores(unscored.rows)
-        flags = scores > self.description.threshold
-        columns: dict[str, Text | np.ndarray] = {
-            **unscored.ids,
-            "group": unscored.group,
-            "score": scores,
-            "flag": flags.astype(np.int8),
-        }
-        if explain:
-            columns["reasons"] = scorer.reasons(unscored.rows, flags)
-        return Scores(columns, int(flags.sum()), len(flags), [*unscored.notes, *self._drift(flags)])
+def _terms(description: Description) -> dict[str, Any]:
+    """What decides the flags, and names the detector. The stated figures are false for any other values."""
+    return {
+        "id": description.id,
+        "threshold": description.threshold,
+        "budget": description.budget,
+        "tiers": {name: tier.threshold for name, tier in description.tiers.items()},
+        "view": description.view,
+        "seed": description.seed,
+        "data": description.data.sha256,
+    }
 
-    def _drift(self, flags: np.ndarray) -> list[str]:
-        budget, share = self.description.budget, float(flags.mean())
-        if budget / DRIFT <= share <= budget * DRIFT or abs(share - budget) < 4 * math.sqrt(
-            budget * (1 - budget) / len(flags)
-        ):
-            return []
-        return [
-            f"The share flagged has drifted: {share:.1%} here, against {budget:.1%} in training. "
-            "Check that the history is complete; if it is, audit the detector on fresh labels or search again."
-        ]
+
+def _foreign(path: Path, what: str) -> InputError:
+    return InputError(
+        f"{path} does not belong with the {MODEL} beside it, to judge by {what}: "
+        f"one of them was changed, or comes from another detector. {_REMEDY}"
+    )

@@ -1,0 +1,173 @@
+"""Scoring a table, or records in memory, after a history. Labels are never read."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from fairfront.data.options import DataOptions
+from fairfront.data.reading import Source, read_for_scoring, refuse_unusable
+from fairfront.data.records import IDS, Records
+from fairfront.data.stream import Stream
+from fairfront.detector import history as past
+from fairfront.detector.detector import Detector
+from fairfront.detector.hindsight import refuse_missing_history, refuse_pasted, score_whole
+from fairfront.detector.live import Merge
+from fairfront.detector.verdicts import Flagger, Verdicts
+from fairfront.errors import InputError
+from fairfront.tables import Table, Text, open_table, stamps_of
+
+Columns = dict[str, Text | np.ndarray]
+
+
+@dataclass(frozen=True)
+class Batch:
+    positions: np.ndarray  # of its rows in the input
+    columns: Columns  # as they are written
+    verdicts: Verdicts
+
+
+def score_records(detector: Detector, new: Records, history: Records | None, *, trust: Sequence[str] | None = ()) -> Verdicts:
+    """Records may be in any order, and the verdicts are in that of `new`. In the live view all need a date."""
+    flagger = Flagger(detector, trust)
+    if not detector.recipe.live:
+        return score_whole(flagger, new, history, explain=False)
+    order, earlier = new.time_order(), [history.take(history.time_order())] if history else []
+    return (
+        Merge(flagger, Stream(detector.recipe), earlier, explain=False).score(new.take(order)).take(np.argsort(order))
+    )
+
+
+class Scoring:
+    """One pass over a table. Once `batches` has ended, `notes` says what was odd in it."""
+
+    def __init__(self, detector: Detector, options: DataOptions, *, explain: bool, trust: Sequence[str]) -> None:
+        self._flagger, self._recipe, self._tiers = Flagger(detector, trust), detector.recipe, detector.description.tiers
+        self._options, self._explain = options, explain
+        self._counts: Counter[str] = Counter()
+        self._notes: list[str] = []
+        self.state: dict[str, np.ndarray] = {}  # of the history and the input together, if `keep` asked for it
+
+    @property
+    def notes(self) -> list[str]:
+        return [*self._notes, *(f"{count:,} {words}" for words, count in self._counts.items() if count)]
+
+    def batches(self, source: Source, history: object, *, keep: bool = False) -> Iterator[Batch]:
+        self._check(source, history, keep)
+        with ExitStack() as stack:
+            table = stack.enter_context(open_table(source.table, self._options, usual=self._recipe.reading))
+            if not len(table):
+                raise InputError(f"{table.name} has no rows.")
+            days = table.days(past.date_column(table, self._recipe, self._options)) if self._recipe.live else None
+            earlier = None
+            if not (history is None or past.is_none(history) or past.is_state(history)):
+                earlier = stack.enter_context(open_table(history, usual=table.reading))
+            if days is None:
+                yield self._whole(table, source, earlier, check_history=history is None)
+            else:
+                state = Path(str(history)).expanduser() if past.is_state(history) else None
+                yield from self._in_order(table, days, earlier, state, keep)
+
+    def _check(self, source: Source, history: object, keep: bool) -> None:
+        recipe = self._recipe
+        if recipe.kind == "graph" and source.edges is None and recipe.linked:
+            raise InputError("This detector was trained with edges: set data.edges (an empty file, if there are none).")
+        if recipe.kind == "graph" and not (history is None or past.is_none(history)):
+            raise InputError("history applies to reviews. For a plain graph, score the whole node table.")
+        if not recipe.live and (keep or past.is_state(history)):
+            raise InputError("Only a live detector has a state. Give this one the earlier reviews as history=FILE.")
+        if recipe.live and history is None:
+            raise InputError(
+                "A live detector scores each review by what came before it. Give the earlier reviews, a store or a "
+                f"saved state as history=FILE, or set history={past.NO_HISTORY} if the table starts at the beginning."
+            )
+
+    def _whole(self, table: Table, source: Source, earlier: Table | None, *, check_history: bool) -> Batch:
+        recipe, options, history = self._recipe, self._options, None
+        new, columns = self._read(table, source, first=True)
+        if recipe.kind == "reviews" and options.repeats == "refuse":
+            refuse_pasted(new)
+        if check_history:
+            refuse_missing_history(new, recipe)
+        if earlier is not None:
+            history, _ = past.read_earlier(earlier, recipe, past.options_for(earlier, recipe, options))
+        if "date" in new.values:
+            self._note_future(table, new.values["date"], keep=False)
+        verdicts = score_whole(self._flagger, new, history, explain=self._explain)
+        stamps = stamps_of(new.values["date"]) if "date" in new.values else None
+        return Batch(np.arange(new.rows), self._written(table, columns, stamps, verdicts), verdicts)
+
+    def _in_order(
+        self, table: Table, days: np.ndarray, earlier: Table | None, state: Path | None, keep: bool
+    ) -> Iterator[Batch]:
+        stream = Stream(self._recipe, state and past.read_state(state, self._recipe))
+        if (late := days < stream.clock).any():
+            raise InputError(
+                f"In {table.name}, {table.where(int(late.argmax()))} is older than the latest review in {state}, "
+                f"of {stamps_of(np.array([stream.clock]))[0]}, and would see its own future. Give the reviews "
+                "themselves as history=, or an earlier state."
+            )
+        if np.isnan(days).all():
+            raise InputError(f"The date column of {table.name} is empty, and this detector needs it.")
+        self._note_future(table, days, keep)
+        self._counts["reviews have no date, and are scored as of the table's last one."] = int(np.isnan(days).sum())
+        stamps, last = stamps_of(days), np.nanmax(days)
+        merge = Merge(self._flagger, stream, self._earlier(earlier, keep), explain=self._explain)
+        for number, (positions, batch) in enumerate(past.batches(table, self._recipe, self._options)):
+            new, columns = self._read(batch, Source("reviews", batch), first=not number)
+            if state and not number:
+                past.check_spelling(new, stream)
+            verdicts = merge.score(replace(new, values=new.values | {"date": np.fmin(days[positions], last)}))
+            yield Batch(positions, self._written(batch, columns, stamps[positions], verdicts), verdicts)
+        if keep:
+            merge.finish()
+            self.state = stream.arrays()
+
+    def _earlier(self, table: Table | None, keep: bool) -> Iterator[Records]:
+        if table is None or not len(table):
+            return
+        options = past.options_for(table, self._recipe, self._options)
+        for _, batch in past.batches(table, self._recipe, options):
+            records, _ = past.read_earlier(batch, self._recipe, options)
+            self._note_future(batch, records.values["date"], keep)
+            undated = np.isnan(records.values["date"])
+            self._counts["reviews of the history have no date, and are left out."] += int(undated.sum())
+            yield records.take(np.flatnonzero(~undated)) if undated.any() else records
+
+    def _read(self, table: Table, source: Source, *, first: bool) -> tuple[Records, dict[str, str]]:
+        """Also note values of a kind that training never saw."""
+        recipe = self._recipe
+        new, columns = read_for_scoring(table, source, recipe, self._options)
+        if first:
+            refuse_unusable(new, recipe)
+        for name, column in (new.values | new.features).items():
+            if isinstance(column, np.ndarray) and name not in recipe.gaps and not (name == "date" and recipe.live):
+                words = f"empty cells in {name} count as a typical value; it had none in training."
+                self._counts[words] += int(np.isnan(column).sum())
+        if "rating" in recipe.ranges:
+            least, _, greatest = recipe.ranges["rating"]
+            words = f"ratings lie outside training's {least:g} to {greatest:g}, and count as its nearer end."
+            self._counts[words] += int(((new.values["rating"] < least) | (new.values["rating"] > greatest)).sum())
+        return new, columns
+
+    def _note_future(self, table: Table, days: np.ndarray, keep: bool) -> None:
+        if words := past.in_the_future(table, days):
+            if keep:
+                raise InputError(f"{words} A state with it would come after every real review. Correct the date.")
+            self._notes.append(f"{words} Check the date.")
+
+    def _written(self, table: Table, names: dict[str, str], stamps: np.ndarray | None, verdicts: Verdicts) -> Columns:
+        ids = [names[role] for role in IDS if role in names]
+        columns: Columns = {name: table.text(name) for name in ids}
+        columns |= {} if stamps is None else {names["date"]: stamps}
+        results: Columns = {"group": verdicts.group, "score": verdicts.score, "flag": verdicts.flag.astype(np.int8)}
+        if self._tiers:
+            results["action"] = verdicts.action
+        if self._explain:
+            results["reasons"] = Text.of([said and said.replace("\n", " ") for said in verdicts.reasons])
+        for name in filter(None, map(table.find, self._recipe.rule.columns)):
+            columns[past.OWN * (name.lower() in results) + name] = table.text(name)
+        return columns | results

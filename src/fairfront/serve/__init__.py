@@ -1,0 +1,1 @@
+"""Scoring each review as it arrives, over HTTP, from a durable log."""
