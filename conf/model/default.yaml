@@ -3,3 +3,4 @@ hidden: [64, 32]
 learning_rate: 0.03
 decay: 50000
 batch_size: 1024
+depths: [0, 2, 6]  # on a plain graph, residual GNNs with this many layers compete with the MLP on validation rows

@@ -1,2 +1,8 @@
-defaults: [_geometric, _self_]
+_target_: fairfront.models.Geometric
 architecture: GAT
+layers: 2
+hidden: 16
+learning_rate: 0.03
+decay: 1000
+batch_size: 1024
+neighbours: null  # the most that a node keeps, or all; null thins only a large graph

@@ -1,54 +1,25 @@
-"""GCN, GraphSAGE and GAT, as PyTorch Geometric defines them. Every step computes the whole graph."""
+"""GCN, GraphSAGE and GAT, as PyTorch Geometric defines them."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
-import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.functional import silu
 
-from fairfront.data.graph import Graph
-from fairfront.models.base import Inputs, Model, Output, Reader, Weights, dense_weights, readout
+from fairfront.models.network import Dense
 from fairfront.options import Size
 
 
-@dataclass(kw_only=True)
-class Geometric(Model):
-    architecture: Literal["GCN", "GraphSAGE", "GAT"]
-    layers: Size
-    hidden: Size
+class Geometric(nn.Module):
+    """PyG's model with SiLU, then a linear readout."""
 
-    def initial(self, graph: Graph, random: torch.Generator) -> Weights:
+    def __init__(
+        self, in_channels: Size, architecture: Literal["GCN", "GraphSAGE", "GAT"], layers: Size, hidden: Size
+    ) -> None:
         from torch_geometric.nn import models
 
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(int(torch.randint(2**31, (), generator=random)))
-            self._module = getattr(models, self.architecture)(graph.width, self.hidden, self.layers, act="silu")
-        weights = {name: value.detach() for name, value in self._module.named_parameters()}
-        return weights | dense_weights("readout", self.hidden, 1, random)
+        super().__init__()
+        self.gnn = getattr(models, architecture)(in_channels, hidden, layers, act="silu")
+        self.readout = Dense(hidden, 1)
 
-    def reader(self, graph: Graph, device: torch.device) -> Reader:
-        return _WholeGraph(graph, device)
-
-    def forward(self, weights: Weights, inputs: Inputs) -> Output:
-        edges, rows = inputs.rest
-        names = [name for name in weights if not name.startswith("readout")]
-        members = (dict(zip(names, values, strict=True)) for values in zip(*(weights[n] for n in names), strict=True))
-        hidden = [torch.func.functional_call(self._module, member, (inputs.x, edges))[rows] for member in members]
-        return readout(weights, silu(torch.stack(hidden)))
-
-
-class _WholeGraph(Reader):
-    static = local = False
-
-    def __init__(self, graph: Graph, device: torch.device) -> None:
-        super().__init__((), device)
-        self._x, self._edges = self.tensor(graph.features()), self.tensor(graph.edge_index())
-
-    def take(self, rows: Tensor) -> Inputs:
-        return Inputs(self._x, (self._edges, rows))
-
-    def runs(self, rows: np.ndarray) -> Iterator[Inputs]:
-        yield self.take(self.tensor(rows))
+    def forward(self, x: Tensor, edge_index: Tensor) -> Tensor:
+        return self.readout(silu(self.gnn(x, edge_index)))[:, 0]

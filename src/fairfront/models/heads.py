@@ -1,34 +1,20 @@
 """Many cheap heads on one frozen trunk."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from fairfront.data.graph import Block, Graph
-from fairfront.models.base import Inputs, Model, Output, Reader, Weights
-from fairfront.models.network import Network
-
-
-@dataclass(frozen=True)
-class Trunk:
-    """A trained model, and the few directions of its representation that heads read beside its score."""
-
-    weights: np.ndarray  # (size,)
-    centre: np.ndarray  # (hidden + 1,)
-    projection: np.ndarray  # (hidden + 1, features); the first feature is the score, and all have unit variance
-
-    def features(self, output: Output) -> Tensor:
-        """(rows, features + 1), the last a constant."""
-        centre, projection = (torch.from_numpy(a).to(output.scores.device) for a in (self.centre, self.projection))
-        joined = torch.cat([output.scores[0, :, None], output.hidden[0]], 1)
-        return torch.nn.functional.pad((joined - centre) @ projection, (0, 1), value=1.0)
+from fairfront.forward import HEAD, Trunk, directions
+from fairfront.models.network import Batched, Network, Output, Weights
+from fairfront.models.reader import Inputs, Reader
 
 
 @torch.no_grad()
-def fit_trunk(network: Network, weights: Tensor, runs: Iterator[Inputs], directions: int) -> Trunk:
+def fit_trunk(network: Network, weights: Tensor, runs: Iterable[Inputs], most: int, given: int | None = None) -> Trunk:
     """Whiten the leading directions of what the representation holds beyond the score."""
     scores, hidden = network(weights, runs)
     joined = torch.cat([scores[0, :, None], torch.cat(hidden, 1)[0]], 1).double().cpu()
@@ -37,45 +23,59 @@ def fit_trunk(network: Network, weights: Tensor, runs: Iterator[Inputs], directi
     score = torch.eye(len(covariance), dtype=torch.float64)[:, :1]
     residual = torch.eye(len(covariance), dtype=torch.float64) - score * covariance[0] / variance
     values, vectors = torch.linalg.eigh(residual.T @ covariance @ residual)
-    kept = torch.argsort(-values)[: min(directions, int((values > 1e-6 * covariance.trace()).sum()))]
+    kept = torch.argsort(-values)[: min(most, int((values > 1e-6 * covariance.trace()).sum()))]
     projection = torch.cat([score / variance.sqrt(), residual @ vectors[:, kept] / values[kept].sqrt()], 1)
-    return Trunk(weights[0].cpu().numpy(), joined.mean(0).float().numpy(), projection.float().numpy())
+    return Trunk(network.member(weights[0]), joined.mean(0).float().numpy(), projection.float().numpy(), given)
 
 
-@dataclass(kw_only=True)
-class Head(Model):
-    """For each group, a linear function of the trunk's features. It starts as the trunk's own score."""
+@torch.no_grad()
+def through_trunk(
+    network: Network, trunk: Trunk, graph: Graph, reader: Reader, rows: np.ndarray | None = None
+) -> Graph:
+    """The graph that heads read: the trunk's score and directions, its given column, and a constant.
 
-    groups: int  # that have a function of their own; 1 for a head that is blind to the group
+    If `rows` are named, the others' features are zero.
+    """
+    rows = np.arange(len(graph)) if rows is None else rows
+    weights = network.named(network.flat(trunk.state).to(reader.device)[None])
+    centre, projection = reader.tensor(trunk.centre), reader.tensor(trunk.projection)
+    outputs = network.outputs(weights, reader.runs(rows))
+    features = torch.cat([directions(scores[0], hidden[0], centre, projection) for scores, hidden in outputs])
+    x = np.zeros((len(graph), features.shape[1] + 1 + (trunk.given is not None)), np.float32)
+    x[rows, : features.shape[1]], x[:, -1] = features.cpu().numpy(), 1
+    if trunk.given is not None:
+        x[rows, -2] = np.concatenate([graph.lines(run)[:, trunk.given] for run in np.array_split(rows, 64)])
+    return replace(graph, own=Block(("",) * x.shape[1], x), hubs=(), context=(), table=None)
 
-    def initial(self, graph: Graph, random: torch.Generator) -> Weights:
-        weight = torch.zeros(self.groups, graph.width)
-        weight[:, 0] = 1
-        return {"weight": weight}
+
+class Head(Batched):
+    """For each group, a linear function of the trunk's features. It starts as the trunk's own score.
+
+    With one group it is blind.
+    """
+
+    def __init__(self, width: int, groups: int) -> None:
+        super().__init__()
+        self.groups = groups
+        self.register_parameter(HEAD, nn.Parameter(torch.eye(1, width).repeat(groups, 1)))
 
     def reader(self, graph: Graph, device: torch.device) -> Reader:
         return _ByGroup(graph, device, aware=self.groups > 1)
 
-    def forward(self, weights: Weights, inputs: Inputs) -> Output:
-        by_group = weights["weight"] @ inputs.x.T
+    def forward(self, x: Tensor, group: Tensor) -> Tensor:
+        return self.alone(Inputs(x, group))
+
+    def population(self, weights: Weights, inputs: Inputs, training: bool) -> Output:
+        by_group = weights[HEAD] @ inputs.x.T
         return Output(by_group.gather(1, inputs.rest.expand(len(by_group), 1, -1)).squeeze(1), inputs.x[None])
 
 
 class _ByGroup(Reader):
+    run = 65536
+
     def __init__(self, graph: Graph, device: torch.device, *, aware: bool) -> None:
-        super().__init__([graph.own], device)
-        self._group = self.tensor(graph.group * aware)
+        super().__init__(graph, device)
+        self._group = self.tensor(graph.group.astype(np.int64) * aware)
 
-    def take(self, rows: Tensor) -> Inputs:
-        return Inputs(super().take(rows).x, self._group[rows])
-
-    def runs(self, rows: np.ndarray) -> Iterator[Inputs]:
-        return (self.take(self.tensor(run)) for run in self.divide(rows, 65536))
-
-
-@torch.no_grad()
-def through_trunk(network: Network, trunk: Trunk, graph: Graph, reader: Reader) -> Graph:
-    """The graph that heads read: each row's features are the trunk's."""
-    named = network.named(reader.tensor(trunk.weights)[None])
-    x = torch.cat([trunk.features(network.model.forward(named, run)) for run in reader.runs(np.arange(len(graph)))])
-    return replace(graph, own=Block(("",) * x.shape[1], x.cpu().numpy()), hubs=(), context=())
+    def altered(self, rows: Tensor, lines: Tensor) -> Inputs:
+        return Inputs(lines, self._group[rows])

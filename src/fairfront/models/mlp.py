@@ -1,33 +1,32 @@
-"""The default detector: a small network on neighbourhood summaries that are computed once."""
+"""The default on reviews: a small network on neighbourhood summaries that are computed once."""
 
-from dataclasses import dataclass
 from itertools import pairwise
 
 import torch
+from torch import Tensor, nn
 
-from fairfront.data.graph import Graph
-from fairfront.models.base import Inputs, Model, Output, Weights, all_blocks, dense, dense_weights, readout
+from fairfront.forward import Ops, mlp
+from fairfront.models.network import Batched, Dense, Output, Weights, affine
+from fairfront.models.reader import Inputs
 from fairfront.options import Size
 
+TORCH = Ops(affine, torch.relu_)
 
-@dataclass(kw_only=True)
-class Mlp(Model):
-    """Each input has a gate. Weight decay on both gate and weight favours few inputs, as a lasso does."""
 
-    hidden: list[Size]
+class Mlp(Batched):
+    """It reads the first `in_channels` columns of each line, each through a gate.
 
-    def initial(self, graph: Graph, random: torch.Generator) -> Weights:
-        widths = [sum(len(block.names) for block in all_blocks(graph)), *self.hidden]
-        weights = {"gate": torch.ones(widths[0], 1)}
-        for layer, (inputs, outputs) in enumerate(pairwise(widths)):
-            weights |= dense_weights(str(layer), inputs, outputs, random)
-        return weights | dense_weights("readout", widths[-1], 1, random)
+    Weight decay on both gate and weight favours few inputs, as a lasso does.
+    """
 
-    def forward(self, weights: Weights, inputs: Inputs) -> Output:
-        first = "0.weight" if self.hidden else "readout.weight"
-        weights = weights | {first: weights[first] * weights["gate"]}
-        layers = [inputs.x.expand(len(weights[first]), -1, -1)]
-        for layer in range(len(self.hidden)):
-            layers.append(dense(weights, str(layer), layers[-1]).relu_())
-        # The first layer stands as the representation: the last holds little but the score itself.
-        return Output(readout(weights, layers[-1]).scores, layers[:2][-1])
+    def __init__(self, in_channels: Size, hidden: list[Size]) -> None:
+        super().__init__()
+        self.in_channels, self.gate = in_channels, nn.Parameter(torch.ones(in_channels, 1))
+        for name, shape in zip([*range(len(hidden)), "readout"], pairwise([in_channels, *hidden, 1]), strict=True):
+            self.add_module(str(name), Dense(*shape))
+
+    def forward(self, x: Tensor, edge_index: Tensor | None = None) -> Tensor:
+        return self.alone(Inputs(x))
+
+    def population(self, weights: Weights, inputs: Inputs, training: bool) -> Output:
+        return Output(*mlp(weights, inputs.x[:, : self.in_channels].expand(len(weights["gate"]), -1, -1), TORCH))

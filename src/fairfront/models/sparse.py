@@ -1,7 +1,8 @@
 """A sparse matrix product that can be differentiated any number of times."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag
@@ -21,6 +22,14 @@ class Sparse:
             tuple(torch.from_numpy(part).to(device) for part in (m.indices, m.indptr[:-1], m.data))
             for m in (matrix, matrix.T.tocsr())
         )
+
+    @classmethod
+    def mean(cls, source: np.ndarray, target: np.ndarray, shape: tuple[int, int], device: torch.device) -> Self:
+        """The mean over the edges into each target; zero where there are none."""
+        from scipy.sparse import csr_array
+
+        weights = (1 / np.bincount(target, minlength=shape[0]).clip(1)).astype(np.float32)
+        return cls(csr_array((weights[target], (target, source)), shape=shape), device)
 
     def __matmul__(self, x: Tensor) -> Tensor:
         """(population, columns, width) to (population, rows, width)."""
