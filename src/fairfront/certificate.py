@@ -152,7 +152,8 @@ class _HeldOut:
         """The AUROC of these weights, its standard error by reviewer, and the size of the smaller class."""
         x, sample = self._read
         scores = np.einsum("rf,f->r", x, weights.astype(np.float32))
-        values, influences = sample.rank(scores, ascending(scores), ["auroc"], ["auroc"])
+        order = ascending(scores)
+        values, influences = sample.rank(scores[order], order, ["auroc"], ["auroc"])
         variance = np.square(influences["auroc"][: sample.blocks, 0]).sum() * sample.blocks / max(sample.blocks - 1, 1)
         return float(values["auroc"][0]), float(variance**0.5), int(np.bincount(sample.labels, minlength=2).min())
 

@@ -32,7 +32,8 @@ class Column:
 
 def group_floors(groups: Groups) -> dict[str, tuple[Measure, slice]]:
     """Recall in the group that is worst off, and in each group or level by name, with the columns that each covers."""
-    recall, named = replace(MEASURES["recall"], reference=None), {}
+    recall = replace(MEASURES["recall"], reference=None)
+    named: dict[str, tuple[Measure, slice]] = {}
     for factor, span in groups.spans.items():
         for column, level in enumerate(groups.levels(factor), span.start):
             own = replace(recall, name=f"recall_of.{level}", title=f"spam caught among {level}")

@@ -136,7 +136,7 @@ def describe(run: Run, options: SelectOptions) -> Description:
 
 
 def _flatten(limits: Mapping[str, Any], prefix: str) -> dict[str, float]:
-    flat = {}
+    flat: dict[str, float] = {}
     for name, limit in limits.items():
         if isinstance(limit, Mapping):
             flat |= _flatten(limit, f"{prefix}{name}.")

@@ -26,7 +26,8 @@ def tally(
     tallies = Confusion(sample.count(flags), sample.groups).tallies()
     if scores is None or not only:
         return tallies
-    values, influences = sample.rank(scores, ascending(scores), only, errors)
+    order = ascending(scores)
+    values, influences = sample.rank(scores.take(order), order, only, errors)
     size = sample.labelled_weight[: sample.blocks]
     for name, value in values.items():
         change = influences[name][: sample.blocks] * size.sum(0) if name in influences else 0

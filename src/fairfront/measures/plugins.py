@@ -78,4 +78,4 @@ class Resampler:
         return deviations(self._subsets) * self._scale, np.nan_to_num(deviations(self._periods)) * shares
 
     def _cells(self, rows: np.ndarray) -> int:
-        return int(np.count_nonzero(np.bincount(self._sample.group[rows] * 2 + self._sample.labels[rows])))
+        return int(np.count_nonzero(np.bincount(self._sample.group[rows].astype(int) * 2 + self._sample.labels[rows])))

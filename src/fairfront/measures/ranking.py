@@ -1,9 +1,7 @@
-"""NDCG, AUROC and average precision of one ranking, and each review's influence on them.
+"""NDCG, AUROC, average precision and log loss of one ranking, and each review's influence on them.
 
 Ties share ranks, and a row of weight w counts as w tied rows. Values cost O(spam) once the rows are in order.
 """
-
-from functools import cached_property
 
 import numpy as np
 
@@ -29,10 +27,10 @@ def ascending(scores: np.ndarray) -> np.ndarray:
 
 
 class Ranking:
-    """Ascending scores with at least one spam among them. `running` is `discounts` of more than their total weight."""
+    """Ascending scores, and which are spam. `running` is `discounts` of more than their total weight."""
 
     def __init__(self, scores: np.ndarray, spam: np.ndarray, weights: np.ndarray | None, running: np.ndarray) -> None:
-        self._rows, self._weights, self._running = len(scores), weights, running
+        self._scores, self._spam, self._weights, self._running = scores, spam, weights, running
         self._at = np.flatnonzero(spam)
         # For each spam review, from the lowest score up: the rows, and the spam, below it and not above it.
         own = scores.take(self._at)
@@ -48,34 +46,57 @@ class Ranking:
             self._spam_below, self._spam_upto, self._positives = spams[spam_start], spams[spam_end], spams[-1]
         self._negatives = self._total - self._positives if len(own) < len(scores) else np.nan
 
-    def value(self, name: str) -> float:
-        if name == "ndcg":
-            return float(np.einsum("s,s->", self._own, self._gain) / self._ideal)
-        return float(np.einsum("s,s->", self._own, self._precision if name == "ap" else self._beaten) / self._positives)
-
-    def influence(self, name: str) -> np.ndarray:
-        """For each row, the first-order change in the figure if it counted twice."""
-        value, own = self.value(name), self._own
-        if name == "ndcg":
-            place = self._total - (self._below + self._upto + 1) / 2
-            pushed = _running(own * (1 / np.log2(place + 3) - 1 / np.log2(place + 2))) / self._ideal
-            change = self._spread(pushed, ties=0.5)
-            change[self._at] += (self._gain - value / np.log2(self._positives + 2)) / self._ideal
-        elif name == "ap":
-            share = own / (self._total - self._below) / self._positives
-            gained = _running(share)[np.searchsorted(self._start, self._at, "right")]
-            change = self._spread(-_running(share * self._precision), ties=1)
-            change[self._at] += (self._precision - value) / self._positives + gained
+    def measure(self, name: str, *, influence: bool = False) -> tuple[float, np.ndarray | None]:
+        """The figure and, if asked for, its first-order change if a row counted twice, for each row."""
+        if name == "cross_entropy":
+            loss = np.logaddexp(0, np.where(self._spam, -self._scores, self._scores), dtype=np.float64)
+            value = float(np.average(loss, weights=self._weights))
+            change = (loss - value) / self._total if influence else None
+        elif self._positives:
+            value, change = {"ndcg": self._ndcg, "ap": self._ap, "auroc": self._auroc}[name](influence)
         else:
-            change = self._spread((1 - _running(own) / self._positives - value) / self._negatives, ties=0.5)
-            change[self._at] = (self._beaten - value) / self._positives
-        return change if self._weights is None else change * self._weights
+            return np.nan, None
+        return value, change if change is None or self._weights is None else change * self._weights
 
-    def _spread(self, running: np.ndarray, ties: float) -> np.ndarray:
-        """For each row, a running total over the spam below it, with the share `ties` of the spam tied with it."""
-        steps, size = np.diff(running), self._rows + 1
-        edges = np.bincount(np.r_[self._start, self._end], np.r_[steps * ties, steps * (1 - ties)], size)
-        edges[0] += running[0]
+    def _ndcg(self, influence: bool) -> tuple[float, np.ndarray | None]:
+        ideal = self._discounted(np.array([self._positives]))[0]
+        shared = self._discounted(self._total - self._below) - self._discounted(self._total - self._upto)
+        gain = shared / (self._upto - self._below)
+        value = self._sum(gain) / ideal
+        if not influence:
+            return value, None
+        place = self._total - (self._below + self._upto + 1) / 2
+        change = self._spread(self._own * (1 / np.log2(place + 3) - 1 / np.log2(place + 2)) / ideal, ties=0.5)
+        change[self._at] += (gain - value / np.log2(self._positives + 2)) / ideal
+        return value, change
+
+    def _ap(self, influence: bool) -> tuple[float, np.ndarray | None]:
+        precision = (self._positives - self._spam_below) / (self._total - self._below)
+        value = self._sum(precision) / self._positives
+        if not influence:
+            return value, None
+        share = self._own / (self._total - self._below) / self._positives
+        gained = _running(share)[np.searchsorted(self._start, self._at, "right")]
+        change = self._spread(-share * precision, ties=1)
+        change[self._at] += (precision - value) / self._positives + gained
+        return value, change
+
+    def _auroc(self, influence: bool) -> tuple[float, np.ndarray | None]:
+        beaten = (self._below - self._spam_below + self._upto - self._spam_upto) / (2 * self._negatives)
+        value = self._sum(beaten) / self._positives
+        if not influence:
+            return value, None
+        change = (1 - self._spread(self._own / self._positives, ties=0.5) - value) / self._negatives
+        change[self._at] = (beaten - value) / self._positives
+        return value, change
+
+    def _sum(self, values: np.ndarray) -> float:
+        return float(np.einsum("s,s->", self._own, values))
+
+    def _spread(self, steps: np.ndarray, ties: float) -> np.ndarray:
+        """For each row, the sum of `steps` over the spam below it, and the share `ties` of those tied with it."""
+        places = np.concatenate([self._start, self._end])
+        edges = np.bincount(places, np.concatenate([steps * ties, steps * (1 - ties)]), len(self._scores) + 1)
         return np.cumsum(edges[:-1], out=edges[:-1])
 
     def _discounted(self, places: np.ndarray) -> np.ndarray:
@@ -83,23 +104,6 @@ class Ranking:
             return self._running.take(places)
         whole = places.astype(np.int64)
         return self._running[whole] + (places - whole) / np.log2(whole + 2)
-
-    @cached_property
-    def _ideal(self) -> float:
-        return float(self._discounted(np.array([self._positives]))[0])
-
-    @cached_property
-    def _gain(self) -> np.ndarray:
-        shared = self._discounted(self._total - self._below) - self._discounted(self._total - self._upto)
-        return shared / (self._upto - self._below)
-
-    @cached_property
-    def _beaten(self) -> np.ndarray:
-        return (self._below - self._spam_below + self._upto - self._spam_upto) / (2 * self._negatives)
-
-    @cached_property
-    def _precision(self) -> np.ndarray:
-        return (self._positives - self._spam_below) / (self._total - self._below)
 
 
 def _bracket(ordered: np.ndarray, members: np.ndarray, at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

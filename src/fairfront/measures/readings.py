@@ -92,7 +92,7 @@ class Yardstick:
         else:
             flagged = sample.count_above(np.argsort(flags), np.array([np.count_nonzero(~flags)]))
         needed = ["xndcg", *["cross_entropy"] * ("cross_entropy" in self._names)] if errors else []
-        values, influences = sample.rank(scores, order, self._names, needed)
+        values, influences = sample.rank(ordered, order, self._names, needed)
         plugins = {plugin.name: defined(self._resampler.value(plugin, scores, flags)) for plugin in self._plugins}
         # Sums of weights keep their precision; whole numbers lose none in half the space.
         flagged = flagged.astype(np.uint32) if sample.weights is None else flagged

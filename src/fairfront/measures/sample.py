@@ -38,14 +38,14 @@ class Sample:
         self.design: Design = "stratified" if stratify and not self.complete else "plain"
         if self.complete and weights is not None:
             self.design = "weighted"
-        self.group, self.groups = group.astype(np.int16), groups
+        self.group, self.groups = _narrow(group), groups
         self._cluster, clusters = _renumber(cluster)
         self.period, self.periods = _renumber(np.zeros(len(labels), np.int64) if periods is None else periods)
         self.blocks = min(clusters, blocks)
         self.block = self._cluster % self.blocks
-        cell, self._cells = self.group * 3 + self.labels + 1, len(groups.names) * 3
-        self._by_block, self._by_period = (slices * self._cells + cell for slices in (self.block, self.period))
-        self._slice = self.block * self.periods + self.period
+        cell, self._cells = group.astype(np.int64) * 3 + self.labels + 1, len(groups.names) * 3
+        self._by_block, self._by_period = (_narrow(own * self._cells + cell) for own in (self.block, self.period))
+        self._slice = _narrow(self.block * self.periods + self.period)
         everyone = np.arange(len(labels))
         self.sizes = self._count(everyone, self._by_block, self.blocks)
         self.period_sizes = self._count(everyone, self._by_period, self.periods)
@@ -70,34 +70,30 @@ class Sample:
         return between[::-1].cumsum(0)[::-1][place]
 
     def rank(
-        self, scores: np.ndarray, order: np.ndarray, names: Collection[str], errors: Collection[str] = ()
+        self, ordered: np.ndarray, order: np.ndarray, names: Collection[str], errors: Collection[str] = ()
     ) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
         """Figures that need no threshold, (columns,); and for `errors`, influences (blocks + periods, columns).
 
-        `order` lists the rows by ascending score. `errors` may name a gap, which needs its figure's influences on the
-        groups and not on everyone.
+        `order` lists the rows by ascending score, and `ordered` holds their scores. `errors` may name a gap, which
+        needs its figure's influences on the groups and not on everyone.
         """
+        if not self.complete:
+            known = np.flatnonzero(self.labelled.take(order))
+            ordered, order = ordered.take(known), order.take(known)
         columns = len(self.groups.membership)
         values = {name: np.full(columns, np.nan) for name in names}
         influences = {GAPS.get(e, e): np.full((self.blocks + self.periods, columns), np.nan) for e in errors}
-        for column, rows in enumerate(self._members(order)):
-            wanted = influences if column < columns - 1 else errors
-            own, spam = scores.take(rows), self.labels.take(rows) == 1
-            weights = None if self.weights is None else self.weights.take(rows) * self._shrink
-            ranking = Ranking(own, spam, weights, self._discounts) if spam.any() else None
-            for name in names if len(rows) else ():
-                if name == "cross_entropy":
-                    loss = np.logaddexp(0, np.where(spam, -own, own), dtype=np.float64)
-                    share = np.full(len(rows), 1 / len(rows)) if weights is None else weights / weights.sum()
-                    values[name][column] = value = np.einsum("r,r->", share, loss)
-                    change = share * (loss - value) if name in wanted else None
-                elif ranking:
-                    values[name][column] = ranking.value(name)
-                    change = ranking.influence(name) if name in wanted else None
-                else:
-                    continue
+        spam, slices = self.labels.take(order) == 1, self._slice.take(order) if errors else order
+        weights = None if self.weights is None else self.weights.take(order) * self._shrink
+        for column, at in enumerate(self._members(order)):
+            if not len(own := _pick(spam, at)):
+                continue
+            ranking = Ranking(_pick(ordered, at), own, None if weights is None else _pick(weights, at), self._discounts)
+            for name in names:
+                wanted = name in (errors if at is None else influences)
+                values[name][column], change = ranking.measure(name, influence=wanted)
                 if change is not None:
-                    influences[name][:, column] = self._by_slice(rows, change, column)
+                    influences[name][:, column] = self._by_slice(_pick(slices, at), change, column)
         return values, influences
 
     @cached_property
@@ -123,19 +119,17 @@ class Sample:
             sizes.append([np.square(np.bincount(self._cluster, own)).sum(), np.square(own).sum()])
         return np.nan_to_num(ratio(*np.array(sizes).T), nan=1)
 
-    def _members(self, order: np.ndarray) -> Iterator[np.ndarray]:
-        """The labelled rows of each column, in order."""
-        if not self.complete:
-            order = order.take(np.flatnonzero(self.labelled.take(order)))
+    def _members(self, order: np.ndarray) -> Iterator[np.ndarray | None]:
+        """The places in `order` of each column's rows. None stands for all."""
         group = self.group.take(order)
         for factor, span in self.groups.spans.items():
-            level = group if factor is None else self.groups.level_of(factor).astype(np.int16).take(group)
-            yield from (order.take(np.flatnonzero(level == k)) for k in range(span.stop - span.start))
-        yield order
+            level = group if factor is None else _narrow(self.groups.level_of(factor)).take(group)
+            yield from (np.flatnonzero(level == k) for k in range(span.stop - span.start))
+        yield None
 
-    def _by_slice(self, rows: np.ndarray, change: np.ndarray, column: int) -> np.ndarray:
+    def _by_slice(self, slices: np.ndarray, change: np.ndarray, column: int) -> np.ndarray:
         """Sum by block and by period, less what any slice of that size would add, as NDCG grows with the table."""
-        sums = np.bincount(self._slice.take(rows), change, self.blocks * self.periods).reshape(self.blocks, -1)
+        sums = np.bincount(slices, change, self.blocks * self.periods).reshape(self.blocks, -1)
         return np.r_[sums.sum(1), sums.sum(0)] - sums.sum() * self._shares[:, column]
 
     def _count(self, rows: np.ndarray, codes: np.ndarray, slices: int) -> np.ndarray:
@@ -172,3 +166,12 @@ def _renumber(codes: np.ndarray) -> tuple[np.ndarray, int]:
     codes = codes - codes.min(initial=0)
     present = np.cumsum(np.bincount(codes, minlength=1) > 0)
     return present.take(codes) - 1, max(int(present[-1]), 1)
+
+
+def _narrow(codes: np.ndarray) -> np.ndarray:
+    """Codes are read in each model's order of scores, which is much faster if they fit in the processor's cache."""
+    return codes.astype(np.min_scalar_type(codes.max(initial=0)))
+
+
+def _pick(values: np.ndarray, at: np.ndarray | None) -> np.ndarray:
+    return values if at is None else values.take(at)
