@@ -10,11 +10,11 @@ def read(tmp_path):
     """Open text or bytes as a file, or anything else as it is."""
     with ExitStack() as stack:
 
-        def read(source, name="reviews.csv", **options):
+        def read(source, name="reviews.csv", usual=None, **options):
             if isinstance(source, str | bytes):
                 (tmp_path / name).write_bytes(source.encode() if isinstance(source, str) else source)
                 source = tmp_path / name
-            return stack.enter_context(open_table(source, Reading(**options)))
+            return stack.enter_context(open_table(source, Reading(**options), usual))
 
         yield read
 
@@ -36,4 +36,4 @@ def column(read):
 @pytest.fixture(scope="session")
 def cells():
     """A `Text` as a list with one entry for each row."""
-    return lambda text: [text.names[code] if code >= 0 else None for code in text.codes]
+    return lambda text: text.values().tolist()

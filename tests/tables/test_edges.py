@@ -30,11 +30,17 @@ def edges(read, tmp_path):
         "# A graph of 3 nodes\n# FromNodeId\tToNodeId\n0\t2\n1\t0\n",
         gzip.compress(b"0.000000000000000000e+00 2.000000000000000000e+00\n1.0e+00 0.0e+00\n", mtime=0),
         {"a": np.array([0, 1]), "b": np.array([2.0, 0.0])},
+        np.array([[0, 1], [2, 0]]),
+        [(0, 2), (1, 0)],
     ],
 )
 def test_row_numbers(edges, source):
     found = edges(source)
     assert (found.tolist(), found.dtype) == ([[0, 1], [2, 0]], np.int64)
+
+
+def test_an_array_of_pairs_gives_every_edge(edges):
+    assert edges(np.array([[0, 1], [1, 2], [2, 0]])).tolist() == [[0, 1, 2], [1, 2, 0]]
 
 
 def test_ids_are_exact(edges):
@@ -59,6 +65,7 @@ def test_no_edges(edges, source):
         ("user8 user9\n", ["user1", "user2"], "'user8' in row 1"),
         ("0 1 0.5\n1 2 0.5\n", None, "Line 1 .*two cells"),
         ({"a": [0], "b": [1], "c": [2]}, None, "3 columns"),
+        (np.zeros((3, 3)), None, "shape"),
     ],
 )
 def test_bad_edges(edges, source, ids, message):

@@ -19,11 +19,19 @@ DATA = {
 }
 
 
-@pytest.fixture(params=["dict", "polars", "pandas", "arrow pandas", "object pandas", "parquet"])
+@pytest.fixture(
+    params=["dict", "polars", "pandas", "arrow pandas", "object pandas", "series", "arrow", "parquet", "ipc", "stream"]
+)
 def source(request, tmp_path):
     frame = pl.DataFrame(DATA)
     frame.write_parquet(tmp_path / "[a]=1*.parquet")
+    frame.write_ipc(tmp_path / "a.arrow", compression="zstd")
+    frame.write_ipc_stream(tmp_path / "a.arrows")
     return {
+        "series": dict(frame.to_pandas(use_pyarrow_extension_array=True).items()),
+        "arrow": frame.to_arrow(),
+        "ipc": tmp_path / "a.arrow",
+        "stream": tmp_path / "a.arrows",
         "dict": DATA,
         "polars": frame,
         "pandas": frame.to_pandas().assign(id=pd.array(DATA["id"], "Int64")).set_axis([9, 9, 2]),
@@ -43,22 +51,25 @@ def test_typed_columns_read_as_their_csv_would(read, cells, source):
     assert [table.is_numeric(name) for name in DATA] == [True] * 4 + [False] * 3
     assert_array_equal(table.numbers("label"), [1, 0, np.nan])
     assert_array_equal(table.days("day"), [1, np.nan, -1])
-    assert_array_equal(table.days("time"), [1, np.nan, -1])
+    assert_array_equal(table.days("time"), [47 / 24, np.nan, -23 / 24])
     assert cells(read(source, footer=1).text("whole")) == ["7", None]
 
 
-def test_a_time_keeps_its_own_day(read):
-    late = datetime(1970, 1, 2, 23, tzinfo=timezone(timedelta(hours=-5)))
-    frame = pd.DataFrame({"time": [late]})
-    zoned = pl.DataFrame({"time": [late]}).with_columns(pl.col("time").dt.convert_time_zone("America/New_York"))
-    for source in (frame, frame.convert_dtypes(dtype_backend="pyarrow"), zoned, {"time": [late]}):
-        assert read(source).days("time").tolist() == [1]
+def test_a_zoned_stamp_is_one_instant_from_every_source(read, tmp_path):
+    late = datetime(1970, 1, 2, 22, tzinfo=timezone(timedelta(hours=-8)))
+    frame = pd.DataFrame({"time": [late, None]})
+    frame.to_parquet(tmp_path / "a.parquet")
+    zoned = pl.DataFrame({"time": [late, None]}).with_columns(pl.col("time").dt.convert_time_zone("Asia/Tokyo"))
+    frames = [frame, frame.convert_dtypes(dtype_backend="pyarrow"), frame.astype(object), zoned, zoned.to_arrow()]
+    for source in (*frames, {"time": [late, None]}, tmp_path / "a.parquet", frame.to_csv()):
+        assert_array_equal(read(source).days("time"), [2.25, np.nan])
 
 
-@pytest.mark.parametrize("source", [{"id": np.array([1, 1.2e18])}, {"id": [None, 1.2e18]}, '{"id":1}\n{"id":1.2e18}'])
-def test_floats_too_large_to_be_ids_are_refused(read, source):
-    with pytest.raises(InputError, match=r"row 2 .*exact id"):
-        read(source).text("id")
+def test_series_are_paired_by_index_and_keep_their_gaps(read, cells):
+    group = pd.Series(["b", pd.NA, "a"], [2, 1, 0], "string")
+    table = read({"label": pd.Series([1, 0, 0]), "group": group, "listed": ["x", pd.NA, pd.NaT]})
+    assert cells(table.text("group")) == ["a", None, "b"]
+    assert cells(table.text("listed")) == ["x", None, None]
 
 
 def test_mixed_objects_are_not_retyped(read, cells):
@@ -79,8 +90,10 @@ def test_a_stored_pandas_index_is_no_column(read, tmp_path):
         ({}, "empty"),
         ({"a": np.zeros(2), "b": np.zeros(3)}, "one length"),
         ({"a": np.array([1, np.inf])}, "row 2 of the data frame"),
-        ({"a": np.array([b"\xff"])}, "invalid text"),
-        ({"a": ["\udc80"]}, "invalid text"),
+        ({"a": np.zeros((2, 2))}, "flat"),
+        ({"a": 1}, "flat"),
+        ({"a": np.array([b"\xff"])}, "'FF' in row 1"),
+        ({"a": pd.Series([1, 2]), "b": pd.Series([1, 2], [1, 2])}, "different indexes"),
     ],
 )
 def test_bad_frames(read, source, message):

@@ -6,8 +6,8 @@ import polars as pl
 import pytest
 from numpy.testing import assert_array_equal
 
-from fairfront.errors import FairfrontError
-from fairfront.tables import as_frame, write_table
+from fairfront.errors import FairfrontError, InputError
+from fairfront.tables import as_frame, check_output, write_table
 
 IDS = ["007", "-Ab_9.x-", 'a,"b"\nc', "é\tx", None]
 
@@ -32,8 +32,41 @@ def test_formulas_are_defused_only_for_spreadsheets(read, cells, tmp_path):
         first, second = zip(*csv.reader(file), strict=True)
     assert first == ("'=id", *("'" + formula for formula in formulas), "-abc", "+1")
     assert set(second) == {"score", "-1.5"}
+    assert cells(read(tmp_path / "a.csv").text("'=id"))[:5] == formulas[:5]
     write_table(tmp_path / "a.parquet", columns)
-    assert cells(read(tmp_path / "a.parquet").text("=id"))[0] == "=1+1"
+    assert pl.read_parquet(tmp_path / "a.parquet")["=id"][0] == "=1+1"
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl", "a.parquet"])
+def test_stamps_survive(read, tmp_path, name):
+    stamps = np.array(["1970-01-02T06:00:00.000001", "NaT"], "datetime64[us]")
+    write_table(tmp_path / name, {"id": np.arange(2), "time": stamps, "day": stamps.astype("datetime64[D]")})
+    table = read(tmp_path / name)
+    assert_array_equal(table.days("time"), [108_000_000_001 / 86_400_000_000, np.nan])
+    assert table.strings("day").tolist() == ["1970-01-02", ""]
+
+
+@pytest.mark.parametrize(
+    "name", ["s.xlsx", "s.csv.zip", "s.csv.BZ2", "s.parquet.gz", "s.db", "folder/", "s3://a/b.csv"]
+)
+def test_a_name_that_promises_another_format_is_refused(tmp_path, name):
+    with pytest.raises(InputError, match=r"ends in \.csv"):
+        write_table(name, {"a": np.zeros(1)})
+    assert not list(tmp_path.iterdir())
+
+
+def test_an_output_is_no_part_of_an_input(tmp_path):
+    write_table("in/a.csv", {"a": np.zeros(1)})
+    (tmp_path / "link.csv").symlink_to("in/a.csv")
+    for out, source in [
+        ("in/a.csv", "link.csv"),
+        ("in/a.csv", "in/a.csv?footer=1"),
+        ("in/b.csv", "in"),
+        ("in/b.csv", "in/*"),
+    ]:
+        with pytest.raises(InputError, match="input"):
+            check_output(out, [None, source])
+    assert check_output("in/b.csv", ["in/a.csv", "in/*.parquet", "*.csv", {"a": [1]}]).name == "b.csv"
 
 
 def test_no_rows(tmp_path):
@@ -52,6 +85,8 @@ def test_a_frame_is_like_the_input(read):
     columns = {"id": read({"id": [None, "007"]}).text("id"), "score": np.array([1, 2], dtype=np.float32)}
     assert as_frame(columns, pl.DataFrame()).rows() == [(None, 1), ("007", 2)]
     assert as_frame(columns, pd.DataFrame(index=[9, 4])).loc[4].tolist() == ["007", 2]
+    assert as_frame(columns, pd.DataFrame(index=[9, 4, 5]), np.array([2, 0])).index.tolist() == [5, 9]
+    assert as_frame(columns, "reviews.csv", np.array([2, 0])).index.tolist() == [2, 0]
     assert as_frame(columns, "reviews.csv")["id"].isna().tolist() == [True, False]
 
 

@@ -8,37 +8,27 @@ import numpy as np
 from fairfront.errors import InputError
 from fairfront.tables import Table, Text, key_of
 from fairfront.tables.reading import shown
-from fairfront.tables.text import MISSING_WORDS, Refuse
+from fairfront.tables.text import Refuse, refusal
 
 _REQUIRED = ("product_id", "node_id")
-_NOBODY = (
-    *MISSING_WORDS,
-    "nil",
-    "undefined",
-    "unknown",
-    "anonymous",
-    "guest",
-    "deleted",
-    "[deleted]",
-    "(null)",
-    "-",
-    "?",
-)
-_SPELLINGS = {spelling for word in _NOBODY for spelling in (word, word.upper(), word.title())} - {
-    "Nan",
-    "Na",
-    "Nat",
-    "Nil",
-}
-_PLACEHOLDERS = np.array(sorted(map(key_of, {*_SPELLINGS, "NaN", "NaT"})), np.uint64)
-_EXPONENT = re.compile(r"^-?(\d([.,]\d+[eE]\+?|[eE]\+)\d\d|\d{16,}\.0)$", re.M)
-_SAMPLE = 500
+_NOBODY = r"na n/a #n/a <na> nan none null \N (null) nil undefined unknown anonymous guest deleted [deleted] - ?"
+# Na, Nan and Nil are people's names.
+_SPELLINGS = {spelled(word) for word in _NOBODY.split() for spelled in (str, str.upper, str.title)} | {"NaN"}
+_PLACEHOLDERS = np.array(sorted(map(key_of, _SPELLINGS - {"Na", "Nan", "Nil"})), np.uint64)
+_EXPONENT = re.compile(r"-?(\d([.,]\d+[eE]\+?|[eE]\+)\d\d|\d{16,}\.0)")
+_WHOLE = re.compile(r"-?\d+\.0")
+_SAMPLE = 1000
 
 
-def read_ids(table: Table, column: str, role: str) -> Text:
-    """A column of ids. Every row needs a product or node; in other roles a word such as NULL is no id."""
+def read_ids(table: Table, column: str, role: str, *, as_typed: bool = False) -> Text:
+    """A column of ids. Every row needs a product or node; in other roles a word such as NULL is no id.
+
+    pandas writes 7 as 7.0 in any column with a gap, so they are one id, unless `as_typed` or edges refer to it.
+    """
     ids = table.text(column, required=role in _REQUIRED)
-    return _checked(ids, role, lambda code, *why: table.refuse(column, int(np.argmax(ids.codes == code)), *why))
+    return _checked(
+        ids, role, as_typed, lambda code, *why: table.refuse(column, int(np.argmax(ids.codes == code)), *why)
+    )
 
 
 def ids_of(values: Iterable[object], column: str, role: str) -> Text:
@@ -46,16 +36,19 @@ def ids_of(values: Iterable[object], column: str, role: str) -> Text:
     ids = Text.of(values)
     if role in _REQUIRED and (ids.codes < 0).any():
         raise InputError(f"{column} is empty, but every review needs one.")
-    return _checked(
-        ids, role, lambda code, *why: InputError("{} is {}, {}. {}.".format(column, shown(ids.names[code]), *why))
-    )
+    return _checked(ids, role, False, refusal(column, ids.names.tolist()))
 
 
-def _checked(ids: Text, role: str, refuse: Refuse) -> Text:
-    if (rounded := _rounded(ids)) is not None:
+def _checked(ids: Text, role: str, as_typed: bool, refuse: Refuse) -> Text:
+    names = ids.names.tolist()
+    pointed = "." in (joined := "".join(names)) or "+" in joined
+    if rounded := next(filter(_EXPONENT.fullmatch, names if pointed else ()), None) or _zeroed(names[:_SAMPLE]):
         problem = "a rounded number and no exact id, so different ids may have become one"
-        raise refuse(ids.names.tolist().index(rounded), problem, "Export the column again, as text")
-    if role in _REQUIRED or not len(ids.keys):
+        raise refuse(names.index(rounded), problem, "Export the column again, as text")
+    if ".0" in joined and not as_typed and role != "node_id":
+        plain = Text.of(name.partition(".")[0] if _WHOLE.fullmatch(name) else name for name in names)
+        ids = Text(np.append(plain.codes, np.int32(-1))[ids.codes], plain.names, plain.keys)
+    if role in _REQUIRED or not names:
         return ids
     places = np.searchsorted(ids.keys, _PLACEHOLDERS).clip(max=len(ids.keys) - 1)
     nobody = np.zeros(len(ids.keys), bool)
@@ -63,14 +56,11 @@ def _checked(ids: Text, role: str, refuse: Refuse) -> Text:
     return ids.without(nobody) if nobody.any() else ids
 
 
-def _rounded(ids: Text) -> str | None:
-    """An id with an exponent, or one of several long ones that all have zeros after a spreadsheet's 15 digits."""
-    names = "\n".join(ids.names.tolist())
-    if ("+" in names or "." in names) and (found := _EXPONENT.search(names)) and found[0] in ids.names:
-        return found[0]
-    long = [name for name in ids.names[:_SAMPLE] if len(name) > 15 and name.isdigit()]
-    zeros = sum(len(name) - 15 for name in long)
-    return long[0] if len(long) > 2 and zeros > 8 and not any(name[15:].strip("0") for name in long) else None
+def _zeroed(names: list[str]) -> str | None:
+    """One of several long ids that all have nothing but zeros after a spreadsheet's 15 digits."""
+    long = [name for name in names if len(name) > 15 and name.isdigit()]
+    tails = "".join(name[15:] for name in long)
+    return long[0] if len(long) > 2 and len(tails) > 8 and not tails.strip("0") else None
 
 
 def _plain(name: str) -> str:
@@ -86,6 +76,11 @@ def _respellings(name: str) -> list[str]:
     return [name.lower(), name.upper(), name.title()]
 
 
+def _case(ids: Text) -> tuple[bool, bool]:
+    letters = "".join(ids.names[:_SAMPLE])
+    return letters.isupper(), letters.islower()
+
+
 def refuse_respelled(new: Text, known: Text | Callable[[np.ndarray], np.ndarray], column: str) -> None:
     """Refuse new ids that are known ones in another spelling, such as 7.0, 007 or capitals.
 
@@ -98,18 +93,17 @@ def refuse_respelled(new: Text, known: Text | Callable[[np.ndarray], np.ndarray]
             return known(keys)
         return np.append(known.keys, np.uint64(0))[np.searchsorted(known.keys, keys)] == keys
 
-    familiar = knows(new.keys)
     # The order of keys is random, so the first are a fair sample.
-    strangers = new.names[~familiar][:_SAMPLE]
+    sample, familiar = new.names[:_SAMPLE], knows(new.keys[:_SAMPLE])
+    strangers = sample[~familiar]
     pairs = [(name, other) for name in strangers for other in _respellings(name) if other != name]
     keys = np.array([key_of(other) for _, other in pairs], np.uint64)
     pairs = [pair for pair, found in zip(pairs, knows(keys), strict=True) if found]
-    cased = [name for name in strangers if name.lower() != name.upper()]
-    if isinstance(known, Text) and cased and not familiar.any():
+    if isinstance(known, Text) and _case(new) not in (_case(known), (False, False)):
         folded = {name.casefold(): name for name in known.names}
-        pairs += [(name, folded[name.casefold()]) for name in cased if name.casefold() in folded]
+        pairs += [(name, folded[name.casefold()]) for name in strangers if name.casefold() in folded]
     recased = [pair for pair in pairs if not _plain(pair[0]).isdigit()]
-    if len(recased) * (~familiar).sum() <= familiar.sum() * len(strangers):
+    if len(recased) <= sum(name.lower() != name.upper() for name in sample[familiar]):
         pairs = [pair for pair in pairs if pair not in recased]
     if pairs:
         raise InputError(

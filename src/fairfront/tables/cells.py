@@ -83,7 +83,7 @@ class Cells(Store):
                 batch.names, batch.separator, batch.rows = self.names, self.separator, len(rows)
                 batch.where = lambda row, rows=rows: self.where(int(rows[row]))  # type: ignore[misc]
                 if array:
-                    batch.array = lambda index, rows=rows: array(index)[rows]  # type: ignore[misc]
+                    batch.array = lambda index, rows=rows: array(index)[rows]
                 elif runs:
                     batch.load(ranked(runs, start, start + size))
                 else:
@@ -158,8 +158,8 @@ class Column:
         return Spellings(codes, found["cell"][order].tolist(), lambda index, *why: self.refuse(first[index], *why))
 
     def text(self) -> Text:
-        codes, found = self._spelled("cell, md5_number_upper(cell) AS key")
-        return Text.merged(codes, found["cell"], found["key"].byteswap())
+        codes, found = self._spelled("cell, ('0x' || left(md5(cell), 16))::UBIGINT AS key")
+        return Text.merged(codes, found["cell"], found["key"])
 
     def refuse(self, row: int, problem: str, remedy: str) -> InputError:
         """An error that names this column, a row and what the row holds."""

@@ -73,16 +73,13 @@ def load_delimited(cells: Cells, path: Path, quoted: bool, reading: Reading, usu
     check_size(cells.name, columns=len(layout.names))
     cells.names, cells.separator = tuple(layout.names), layout.separator
     if layout.separator == WHITESPACE:
-        with path.open(encoding="utf-8") as text, cells.scratch() as path, path.open("w", encoding="utf-8") as copy:
-            while block := text.read(1 << 22) + text.readline():
-                copy.write(single_spaced(block))
+        blocks = _blocks(path)
+        with cells.scratch() as path, path.open("w", encoding="utf-8") as copy:
+            copy.writelines(map(single_spaced, blocks))
         layout = Layout(" ", layout.names, layout.skip)
-    quote, regular = _quoting(path, cells.name, layout) if quoted else ("", True)
-    # DuckDB refuses mixed line ends among the rows, but miscounts them among the lines that it skips.
-    with path.open(encoding="utf-8", newline="") as text:
-        regular &= len({line[len(line.rstrip("\r\n")) :] for line in islice(text, layout.skip + 1)} - {""}) < 2
+    quote = _quote(path, cells.name, layout) if quoted else ""
     try:
-        if regular:
+        if regular := _is_regular(path, layout, quote):
             load_regular(cells, path, layout.separator, layout.skip, quote)
             cells.rows = max(cells.rows - reading.footer, 0)
     except duckdb.Error:
@@ -92,34 +89,45 @@ def load_delimited(cells: Cells, path: Path, quoted: bool, reading: Reading, usu
     _check_strays(cells, reading)
 
 
-def _quoting(path: Path, name: str, layout: Layout) -> tuple[str, bool]:
-    """The quotation mark, and whether DuckDB would follow its use.
+def _blocks(path: Path) -> Iterator[str]:
+    with path.open(encoding="utf-8") as file:
+        while block := file.read(1 << 22) + file.readline():
+            yield block
 
-    If every line is a whole row as it stands, a quote that is not closed within its cell is no quote at all: taken for
-    one, it would swallow the rows up to the next.
+
+def _quote(path: Path, name: str, layout: Layout) -> str:
+    """The quotation mark, if the file uses one.
+
+    Where every line is a whole row as it stands, a quote that is not closed within its cell is no quote at all. Taken
+    for one, it would swallow the rows up to the next.
     """
     mark = re.escape(layout.separator)
     opened = re.compile(f'(?:^|{mark}) *"(?!(?:[^"{mark}]|"")*+" *(?:{mark}|$))')
-    indented = re.compile(f'(?:^|{mark})  +"')
-    stray, whole, regular = None, True, True
+    stray = None
     for number, line in enumerate(lines_of(path, name), 1):
-        if number <= layout.skip:
-            regular &= line.count('"') % 2 == 0
-            whole = number < layout.skip or '"' not in line
-            continue
-        if whole and not line.isspace():
-            whole = (
-                line.rstrip(layout.separator + "\n").count(layout.separator)
-                < len(layout.names)
-                <= line.count(layout.separator) + 1
-            )
-            if not stray and '"' in line and opened.search(line):
-                stray = f"Line {number} of {name} ({shown(line.strip(), 60)})"
-        if '  "' in line and indented.search(line):
-            regular = False
-    if stray and whole and len(layout.names) > 1 and layout.separator != "\t":
+        if len(layout.names) == 1 or (number == layout.skip and '"' in line):
+            return '"'
+        if number > layout.skip and line.count(layout.separator) != len(layout.names) - 1 and not line.isspace():
+            return '"'
+        if number > layout.skip and not stray and '"' in line and opened.search(line):
+            stray = f"Line {number} of {name} ({shown(line.strip(), 60)})"
+    if stray and layout.separator != "\t":
         raise InputError(f"{stray} {_UNCLOSED}")
-    return "" if stray and whole and len(layout.names) > 1 else '"', regular
+    return "" if stray else '"'
+
+
+def _is_regular(path: Path, layout: Layout, quote: str) -> bool:
+    """Whether the file is free of what DuckDB would misread, where it would refuse any other fault.
+
+    It miscounts the lines to skip if they end in different ways or within quotes, and takes an indented quote for text.
+    """
+    with path.open(encoding="utf-8", newline="") as file:
+        head = list(islice(file, layout.skip + 1))
+    ends = {line[len(line.rstrip("\r\n")) :] for line in head} - {""}
+    if len(ends) > 1 or any(line.count('"') % 2 for line in head[: layout.skip]):
+        return False
+    indented = re.compile(f'(?:^|{re.escape(layout.separator)})  +"', re.M)
+    return not quote or not any('  "' in block and indented.search(block) for block in _blocks(path))
 
 
 def _tidied(path: Path, name: str, layout: Layout, quote: str, reading: Reading) -> Iterator[list[str]]:
@@ -128,13 +136,12 @@ def _tidied(path: Path, name: str, layout: Layout, quote: str, reading: Reading)
     lines = (
         padding.sub('"', line) if '" ' in line else line for line in islice(lines_of(path, name), layout.skip, None)
     )
-    quoting = csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE
-    reader = csv.reader(lines, delimiter=layout.separator, quoting=quoting, skipinitialspace=True, strict=True)
+    reader = csv.reader(lines, delimiter=layout.separator, quotechar=quote or None, skipinitialspace=True, strict=True)
     width, end = len(layout.names), layout.skip
     waiting: deque[tuple[int, list[str]]] = deque()
     try:
         for row in reader:
-            if any(map(str.strip, row)):
+            if any(map(str.strip, row)) and row != ["```"]:
                 waiting.append((end + 1, row))
             end = layout.skip + reader.line_num
             if len(waiting) <= reading.footer:

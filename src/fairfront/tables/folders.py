@@ -64,7 +64,7 @@ def _join(
                 values = ", ".join(f"{found[simplified(column)]} AS v{at}" for at, column in enumerate(cells.names))
                 with part.scratch() as rows:
                     query = f"SELECT {values} FROM {part.table} WHERE rowid < {part.rows}"
-                    part.run(f"COPY ({query}) TO {literal(rows)} (FORMAT csv, HEADER false, USE_TMP_FILE false)")
+                    part.copy(query, rows, "FORMAT csv, HEADER false")
                 with rows.open("rb") as written:
                     shutil.copyfileobj(written, file)
     if cells.names:

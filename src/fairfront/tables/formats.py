@@ -42,8 +42,11 @@ _FOREIGN = {
 
 
 def start_of(path: Path, size: int = 16) -> bytes:
-    with path.open("rb") as file:
-        return file.read(size)
+    try:
+        with path.open("rb") as file:
+            return file.read(size)
+    except OSError as error:
+        raise InputError(f"Cannot open {path}: {str(error.strerror).lower()}.") from None
 
 
 def _copied(cells: Cells, stream: Any) -> Path:

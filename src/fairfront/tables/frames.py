@@ -62,7 +62,7 @@ def aligned(source: Mapping[Any, Any]) -> list[Any]:
 
 def _array(column: Any) -> np.ndarray:
     if is_a(column, "pandas", "Series", "Index", "ExtensionArray"):
-        if column.dtype.kind == "M":
+        if column.dtype.kind == "M" and not str(column.dtype).startswith("date3"):
             return column.to_numpy(dtype="datetime64[us]", na_value=np.datetime64("NaT"))
         if isinstance(column.dtype, np.dtype):
             return column.to_numpy()

@@ -11,19 +11,19 @@ from fairfront.tables.reading import DEFAULT, Reading, shown, simplified
 from fairfront.tables.text import MISSING_WORDS, Spellings
 
 _MEANINGS = {
-    **dict.fromkeys(("1", "true", "t", "yes", "y", "spam", "fake", "fraud", "deceptive", "flagged"), 1),
-    **dict.fromkeys(("0", "false", "f", "no", "n", "genuine", "ham", "real", "truthful", "legit", "legitimate"), 0),
+    **dict.fromkeys(("1", "t", "yes", "y", "spam", "fake", "fraud", "deceptive", "flagged"), 1),
+    **dict.fromkeys(("0", "f", "no", "n", "genuine", "ham", "real", "truthful", "legit", "legitimate"), 0),
     **dict.fromkeys(("notspam", "nonspam", "notfake", "notfraud", "notflagged"), 0),
 }
 _UNKNOWN = {*MISSING_WORDS, "unknown", "unlabelled", "unlabeled", "?"}
 
 
 def _word(value: object) -> str:
-    """One spelling for Spam and SPAM, and for 1, +1, 1.0 and 1,00."""
+    """One spelling for Spam and SPAM, and for 1, +1, 1.0, 1,00 and true."""
     text = str(value).strip().replace("\u2212", "-")
     if number := re.fullmatch(r"[-+]?\d{1,18}([.,]\d*)?([eE][-+]?\d+)?", text):
         return repr(float(number[0].replace(",", ".")) + 0.0).removesuffix(".0")
-    return simplified(text) or text
+    return {"true": "1", "false": "0"}.get(text.lower()) or simplified(text) or text
 
 
 def _read(found: Spellings, key: str, yes: str | None, unknown: str | None, advice: str) -> NDArray[np.int8]:
@@ -63,15 +63,11 @@ def read_labels(found: Spellings, reading: Reading, usual: Reading) -> NDArray[n
 
 def read_flags(found: Spellings, reading: Reading) -> NDArray[np.int8]:
     advice = "Name the value that means flagged, as in data.flagged={0}"
-    words = list(map(_word, found.names))
-    if (
-        reading.flagged is None
-        and reading.spam is not None
-        and _MEANINGS.get(spam := _word(reading.spam)) == 0
-        and spam in words
-    ):
+    words, spam = list(map(_word, found.names)), _word(reading.spam)
+    if reading.flagged is None and spam in words and _MEANINGS.get(spam) == 0:
+        other = next((word for word in words if _MEANINGS.get(word)), "1")
         problem = "which data.spam makes spam among the labels, but which usually means not flagged"
-        raise found.refuse(words.index(spam), problem, advice.format(spam) + " or data.flagged=1")
+        raise found.refuse(words.index(spam), problem, f"{advice.format(spam)} or data.flagged={other}")
     return _read(found, "data.flagged", reading.flagged, None, advice)
 
 

@@ -20,7 +20,7 @@ _BETWEEN = re.compile(rf"(?:[\s,]+|{_COMMENT})*+")
 # A typed 7.0 is the id 7. Larger floats keep their point, which shows that they are not exact.
 _CELL = (
     "CASE WHEN prefix({0}, '\"') THEN {0} ->> '$' WHEN suffix({0}, '.0') AND strlen({0}) < 18 "
-    "THEN left({0}, -2) ELSE nullif({0}::VARCHAR, 'null') END"
+    "THEN left({0}, -2) WHEN {0}::VARCHAR NOT IN ('null', 'NaN') THEN {0}::VARCHAR END"
 )
 
 

@@ -60,11 +60,12 @@ def source_files(source: object) -> list[Path]:
     """The local files that a source reads, in order. A folder gives its tables, without hidden files and markers."""
     if not isinstance(source, str | os.PathLike) or is_address(place := split_source(str(source), Reading())[0]):
         return []
+    if os.path.exists(place) and not os.path.isdir(place):
+        return [Path(place)]
     files = []
-    for path in map(Path, [place] if os.path.exists(place) else glob.glob(place, recursive=True)):
-        if not path.is_dir():
+    for path in map(Path, [place] if os.path.isdir(place) else glob.glob(place, recursive=True)):
+        if path.is_file() and path.name != "_SUCCESS":
             files.append(path)
-            continue
         for file in path.rglob("*"):
             hidden = any(part.startswith((".", "_", "~$")) for part in file.relative_to(path).parts)
             if file.is_file() and not hidden and _SUFFIX.fullmatch(file.name) and file.stem.upper() != "README":

@@ -78,9 +78,17 @@ class Store(ExitStack):
                 raise
             raise FairfrontError(f"No room for a temporary copy of {self.name}; set TMPDIR to a larger disk.") from None
 
+    def copy(self, query: str, path: Path, options: str) -> None:
+        """Write a query's rows in order. One thread does it: several pile up gigabytes that await their turn."""
+        self.run("SET threads = 1")
+        try:
+            self.run(f"COPY ({query}) TO {literal(path.absolute())} ({options}, USE_TMP_FILE false)")
+        finally:
+            self.run("RESET threads")
+
     def spill(self, query: str) -> Path:
         with self.scratch() as path:
-            self.run(f"COPY ({query}) TO {literal(path)} (FORMAT parquet, ROW_GROUP_SIZE 16384, USE_TMP_FILE false)")
+            self.copy(query, path, "FORMAT parquet, ROW_GROUP_SIZE 16384, DICTIONARY_SIZE_LIMIT 0")
         return path
 
 

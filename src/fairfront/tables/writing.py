@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
-from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,7 +13,7 @@ from fairfront.files import atomic
 from fairfront.tables import store
 from fairfront.tables.frames import is_a
 from fairfront.tables.sources import is_address, redacted, source_files
-from fairfront.tables.store import Store, literal, located, ranked
+from fairfront.tables.store import Store, located, ranked
 from fairfront.tables.text import FORMULA, Text
 
 Columns = Mapping[str, Text | np.ndarray]
@@ -36,11 +35,7 @@ def check_output(path: str | os.PathLike[str], inputs: Iterable[object] = ()) ->
         raise InputError(f"{written} cannot be written, since {suffix[0]} is no output format. {formats}")
     for source in (os.path.expanduser(source) for source in inputs if isinstance(source, str | os.PathLike)):
         same = file.exists() and any(map(file.samefile, source_files(source)))
-        if (
-            same
-            or Path(source).resolve() in file.resolve().parents
-            or fnmatch(str(file.absolute()), os.path.abspath(source))
-        ):
+        if same or Path(source).resolve() in file.resolve().parents or file.absolute().match(os.path.abspath(source)):
             raise InputError(f"{written} would overwrite or join the input {redacted(source)}. Write somewhere else.")
     return file
 
@@ -123,8 +118,7 @@ class TableWriter:
             selected.append(f'''{value} AS "{header.replace('"', '""')}"''')
         try:
             with atomic(self._path) as scratch:
-                query = f"SELECT {', '.join(selected)} FROM {rows}"
-                self._store.run(f"COPY ({query}) TO {literal(scratch.absolute())} ({options}, USE_TMP_FILE false)")
+                self._store.copy(f"SELECT {', '.join(selected)} FROM {rows}", scratch, options)
         except (OSError, duckdb.IOException) as error:
             # DuckDB's text ends with the system's reason, at times inside JSON.
             reason = getattr(error, "strerror", None) or str(error).rpartition(": ")[2].partition('"')[0]
@@ -138,8 +132,8 @@ def write_table(path: str | os.PathLike[str], columns: Columns) -> None:
         writer.add(np.arange(len(next(iter(arrays.values())))), arrays)
 
 
-def as_frame(columns: Columns, like: object) -> Any:
-    """A Polars frame if `like` is one; otherwise a pandas frame, with the index of `like` if it has one."""
+def as_frame(columns: Columns, like: object, rows: np.ndarray | None = None) -> Any:
+    """A Polars frame if `like` is one; otherwise a pandas frame, indexed as these `rows` of `like` are."""
     arrays = _arrays(columns)
     if is_a(like, "polars", "DataFrame", "LazyFrame"):
         import polars
@@ -156,9 +150,9 @@ def as_frame(columns: Columns, like: object) -> Any:
         import pandas
     except ImportError:
         raise FairfrontError("A data frame of results needs pandas; install it, or pass a Polars frame.") from None
-    frame = pandas.DataFrame(arrays)
-    indexed = [*like.values()] if isinstance(like, Mapping) else [like]
-    if first := [source.index for source in indexed if isinstance(source, pandas.DataFrame | pandas.Series)][:1]:
-        # Rows left out as a footer are the last ones.
-        frame.index = first[0][: len(frame)]
+    frame = pandas.DataFrame(arrays, index=rows)
+    for source in like.values() if isinstance(like, Mapping) else [like]:
+        if isinstance(source, pandas.DataFrame | pandas.Series):
+            # Rows left out as a footer are the last ones.
+            return frame.set_axis(source.index[: len(frame)] if rows is None else source.index[rows])
     return frame
