@@ -3,6 +3,7 @@
 import hashlib
 import time
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -21,6 +22,7 @@ from fairfront.files import read_arrays, write_arrays
 from fairfront.tables import Table, Text, stamps_of
 
 NO_HISTORY, STATE, OWN = "none", ".state", "input_"
+BATCH = 1_000_000  # rows
 
 
 @dataclass(frozen=True)
@@ -54,10 +56,11 @@ def fingerprint(recipe: Recipe) -> str:
     return hashlib.sha256(encoded).hexdigest()
 
 
-def batches(table: Table, recipe: Recipe, options: DataOptions) -> Iterator[tuple[np.ndarray, Table]]:
+def batches(
+    table: Table, recipe: Recipe, options: DataOptions
+) -> AbstractContextManager[Iterator[tuple[np.ndarray, Table]]]:
     """In time order, and small enough that memory follows the state and not the table."""
-    size = 200_000 if "text" in recipe.columns else 1_000_000
-    return table.batches(size, date_column(table, recipe, options))
+    return closing(table.batches(BATCH // (5 if "text" in recipe.columns else 1), date_column(table, recipe, options)))
 
 
 def date_column(table: Table, recipe: Recipe, options: DataOptions) -> str:
@@ -91,9 +94,7 @@ def in_the_future(table: Table, days: np.ndarray) -> str | None:
     if not len(rows := np.flatnonzero(is_future(days))):
         return None
     others = f", like {len(rows) - 1:,} more" * (len(rows) > 1)
-    return (
-        f"In {table.name}, {table.where(int(rows[0]))} is dated {stamps_of(days[rows[:1]])[0]}, in the future{others}."
-    )
+    return f"The review in {table.where(int(rows[0]))} is dated {stamps_of(days[rows[:1]])[0]}, in the future{others}."
 
 
 def without_groups(history: Records, recipe: Recipe) -> Records:

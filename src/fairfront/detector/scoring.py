@@ -30,7 +30,9 @@ class Batch:
     verdicts: Verdicts
 
 
-def score_records(detector: Detector, new: Records, history: Records | None, *, trust: Sequence[str] | None = ()) -> Verdicts:
+def score_records(
+    detector: Detector, new: Records, history: Records | None, *, trust: Sequence[str] | None = ()
+) -> Verdicts:
     """Records may be in any order, and the verdicts are in that of `new`. In the live view all need a date."""
     flagger = Flagger(detector, trust)
     if not detector.recipe.live:
@@ -49,6 +51,7 @@ class Scoring:
         self._options, self._explain = options, explain
         self._counts: Counter[str] = Counter()
         self._notes: list[str] = []
+        self._open = ExitStack()
         self.state: dict[str, np.ndarray] = {}  # of the history and the input together, if `keep` asked for it
 
     @property
@@ -57,14 +60,14 @@ class Scoring:
 
     def batches(self, source: Source, history: object, *, keep: bool = False) -> Iterator[Batch]:
         self._check(source, history, keep)
-        with ExitStack() as stack:
-            table = stack.enter_context(open_table(source.table, self._options, usual=self._recipe.reading))
+        with self._open:
+            table = self._open.enter_context(open_table(source.table, self._options, usual=self._recipe.reading))
             if not len(table):
                 raise InputError(f"{table.name} has no rows.")
             days = table.days(past.date_column(table, self._recipe, self._options)) if self._recipe.live else None
             earlier = None
             if not (history is None or past.is_none(history) or past.is_state(history)):
-                earlier = stack.enter_context(open_table(history, usual=table.reading))
+                earlier = self._open.enter_context(open_table(history, usual=table.reading))
             if days is None:
                 yield self._whole(table, source, earlier, check_history=history is None)
             else:
@@ -106,7 +109,7 @@ class Scoring:
         stream = Stream(self._recipe, state and past.read_state(state, self._recipe))
         if (late := days < stream.clock).any():
             raise InputError(
-                f"In {table.name}, {table.where(int(late.argmax()))} is older than the latest review in {state}, "
+                f"The review in {table.where(int(late.argmax()))} is older than the latest one in {state}, "
                 f"of {stamps_of(np.array([stream.clock]))[0]}, and would see its own future. Give the reviews "
                 "themselves as history=, or an earlier state."
             )
@@ -115,8 +118,10 @@ class Scoring:
         self._note_future(table, days, keep)
         self._counts["reviews have no date, and are scored as of the table's last one."] = int(np.isnan(days).sum())
         stamps, last = stamps_of(days), np.nanmax(days)
-        merge = Merge(self._flagger, stream, self._earlier(earlier, keep), explain=self._explain)
-        for number, (positions, batch) in enumerate(past.batches(table, self._recipe, self._options)):
+        history = self._earlier(earlier, keep)
+        merge = Merge(self._flagger, stream, history, explain=self._explain)
+        batches = self._open.enter_context(past.batches(table, self._recipe, self._options))
+        for number, (positions, batch) in enumerate(batches):
             new, columns = self._read(batch, Source("reviews", batch), first=not number)
             if state and not number:
                 past.check_spelling(new, stream)
@@ -130,7 +135,7 @@ class Scoring:
         if table is None or not len(table):
             return
         options = past.options_for(table, self._recipe, self._options)
-        for _, batch in past.batches(table, self._recipe, options):
+        for _, batch in self._open.enter_context(past.batches(table, self._recipe, options)):
             records, _ = past.read_earlier(batch, self._recipe, options)
             self._note_future(batch, records.values["date"], keep)
             undated = np.isnan(records.values["date"])

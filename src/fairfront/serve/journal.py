@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from fairfront.data.options import DataOptions
 from fairfront.data.stream import Stream
 from fairfront.detector import history as past
 from fairfront.errors import InputError
@@ -115,13 +116,14 @@ class Journal:
             self.store.create(self._columns.stored, [])
             return
         with open_table(history, self._columns.options, usual=self._columns.recipe.reading) as table:
-            self.store.create(self._columns.stored, self._imported(table) if len(table) else [])
+            options = past.options_for(table, self._columns.recipe, self._columns.options)
+            with past.batches(table, self._columns.recipe, options) as batches:
+                self.store.create(self._columns.stored, self._imported((batch for _, batch in batches), options))
 
-    def _imported(self, table: Table) -> Iterator[Cells]:
+    def _imported(self, batches: Iterator[Table], options: DataOptions) -> Iterator[Cells]:
         """The history's reviews, which also pass through the stream, with their labels for the next search."""
         recipe, undated = self._columns.recipe, 0
-        options = past.options_for(table, recipe, self._columns.options)
-        for _, batch in past.batches(table, recipe, options):
+        for batch in batches:
             records, _ = past.read_earlier(batch, recipe, options)
             days = records.values["date"]
             if words := past.in_the_future(batch, days):
