@@ -11,4 +11,4 @@ steps: 20
 strategy:
   learning_rate: 0.02
 trainer:
-  log_every: 20
+  log_every: 5

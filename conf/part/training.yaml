@@ -11,10 +11,8 @@ generations: 10
 refresh:           # in the live view the warm start goes on with the latest labels, at these shares of its own
   steps: 0.3
   learning_rate: 0.3
-trainer:             # also any option of Lightning's Trainer
+trainer:             # also any option of Lightning's Trainer, such as callbacks and profiler
   accelerator: auto  # cpu, gpu, or a GPU if there is one that works
   devices: 1         # more train together with DDP
   capture: false     # on a GPU, replay the gradients as a CUDA graph
   log_every: 10
-  callbacks: null    # `_target_` nodes, in a list or by name
-  profiler: null

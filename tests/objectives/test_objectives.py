@@ -3,7 +3,7 @@ import pytest
 import torch
 from torch.nn.functional import softplus
 
-from fairfront.measures import Sample, summarise, tally, threshold_at
+from fairfront.measures import Groups, Sample, measure, threshold_at
 from fairfront.measures.ranking import discounts
 from fairfront.objectives import Adversary, Cells, Covariance, NdcgGap, Pairwise, RateGap, Recall, Scored
 
@@ -78,8 +78,8 @@ def test_the_papers_surrogates_are_their_formulas_and_can_be_gamed():
 @pytest.mark.parametrize("groups", [2, 3])
 def test_budget_surrogates_are_near_the_exact_measures(groups):
     scores, cells, label, group = batch(20000, groups)
-    z, sample = scores[0].numpy(), Sample(label.numpy(), group.numpy(), np.arange(20000), groups)
-    exact, _ = summarise(tally(sample, z, z > threshold_at(z, BUDGET)), "abc"[:groups])
+    z, sample = scores[0].numpy(), Sample(label.numpy(), group.numpy(), np.arange(20000), Groups("abc"[:groups]))
+    exact = measure(sample, z, z > threshold_at(z, BUDGET))
     scored = Scored(scores, cells)
     assert (scored.flagged.sum() / 20000).item() == pytest.approx(BUDGET, abs=1e-8)
     assert 1 - Recall()(scored).item() == pytest.approx(exact["recall"], abs=0.01)

@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from fairfront.api.config import Request
+from fairfront.api.config import compose
 from fairfront.options import build
 from fairfront.strategies import Evaluation, MultiGradient, Problem
 
@@ -13,7 +13,7 @@ def strategy():
 
     def make(name, objectives=2, **changes):
         if name not in nodes:
-            nodes[name] = Request("train", {"strategy": name}).compose()["strategy"]
+            nodes[name] = compose("train", {"strategy": name})["strategy"]
         made = build(MultiGradient, nodes[name] | changes, "strategy.")
         made.start([f"f{i}" for i in range(objectives)])
         return made

@@ -4,6 +4,7 @@ import torch
 from scipy.sparse import linalg
 from torch.nn.functional import softplus
 
+from fairfront.errors import InputError
 from fairfront.strategies import Evaluation, Problem
 from fairfront.strategies.krylov import conjugate_gradients, minres
 
@@ -27,14 +28,17 @@ def test_krylov_solvers_follow_scipys(solve, oracle, least, iterations):
     expected = [
         oracle(a.numpy(), b.numpy(), rtol=1e-14, maxiter=iterations)[0] for a, b in zip(matrices, targets, strict=True)
     ]
-    np.testing.assert_allclose(solve(product(matrices), targets, iterations), expected, atol=1e-7)
+    solution, residual = solve(product(matrices), targets, iterations)
+    np.testing.assert_allclose(solution, expected, atol=1e-7)
+    left = (product(matrices)(solution) - targets).norm(dim=1) / targets.norm(dim=1)
+    np.testing.assert_allclose(residual, left, atol=1e-7)
 
 
 @pytest.mark.parametrize("solve", [minres, conjugate_gradients])
 def test_krylov_solvers_stay_finite_on_degenerate_systems(solve):
     matrices, targets = systems(np.ones(12))
     matrices[0], targets[1] = 0, 0
-    solution = solve(product(matrices), targets, 20)
+    solution, _ = solve(product(matrices), targets, 20)
     assert not solution[:2].any()
     torch.testing.assert_close(solution[2], targets[2])
 
@@ -80,3 +84,26 @@ def test_the_walk_follows_a_curved_front_towards_each_objective(strategy, proble
             visited.append(at.values.diagonal())
             assert strategy("mgd", count, solver="scipy").step(at).direction.norm(dim=1).max() < 0.05
     assert (torch.stack(visited).diff(dim=0) < -0.05 * visited[0]).all()
+
+
+def bowls(x):
+    return [(x - side).square().sum(1) for side in (1, -1)]
+
+
+def test_beta_sets_the_direction_and_its_sign_reverses_it(strategy, problem):
+    options = {"curvature": "hessian", "solver": "scipy", "stride": None, "length": 0.1}
+    at = problem(bowls, torch.zeros(2, 1))
+    step = strategy("predictor_corrector", beta=[[1, -1], [-1, 1]], **options).step(at)
+    torch.testing.assert_close(at.point - step.direction, torch.tensor([[0.1], [-0.1]]).double())
+    for beta in ([1], [0, 0], [1, "x"], [[1, 0], [1]]):
+        with pytest.raises(InputError, match=r"strategy\.beta needs one number"):
+            strategy("predictor_corrector", beta=beta)
+
+
+def test_any_strategy_can_correct(strategy, problem):
+    node = {"_target_": "fairfront.strategies.Weighted", "fairness": 1, "weights": {"f1": 3}, "learning_rate": 0.5}
+    walker = strategy("predictor_corrector", curvature="hessian", towards="f0", corrections=1, corrector=node)
+    at = problem(bowls, torch.zeros(1, 1))
+    assert not walker.step(at).settled
+    correction = walker.step(at)
+    assert (correction.settled, correction.direction.item(), walker.learning_rate) == (True, -2 + 3 * 2, 0.5)

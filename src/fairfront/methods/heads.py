@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from fairfront.data.graph import Part
+from fairfront.data.recipe import GIVEN_SCORE
 from fairfront.forward import HEAD, Trunk
 from fairfront.measures import split_name
 from fairfront.methods.base import Candidates, Method, Plan
@@ -22,7 +23,6 @@ from fairfront.training.fitting import Training
 from fairfront.training.options import RATE_GAPS
 
 Gaps = tuple[str, ...]
-GIVEN = "given score"
 _UNLIMITED = 1e6
 _TRAINING_ROWS, _WHITENING_ROWS = 65536, 8192
 # A gap that is closed on training rows is often still open on others, so the tightest heads also go a little further.
@@ -79,8 +79,7 @@ class Heads(Method):
         dataset, graph = training.dataset, training.dataset.train.graph
         train = _thinned(dataset.train, latest=dataset.fresh is not None)
         sample = training.readers(graph, training.device).runs(train.rows[:: -(-len(train.rows) // _WHITENING_ROWS)])
-        names = [name for block in (graph.own, *graph.hubs, *graph.context) for name in block.names]
-        given = names.index(GIVEN) if dataset.given is not None and GIVEN in names else None
+        given = None if dataset.given is None else graph.own.names.index(GIVEN_SCORE)
         trunk = fit_trunk(training.network, weights, sample, self.directions, given)
         readers = heads_on(training, trunk, [train, dataset.validation, dataset.test])
         return replace(training, dataset=replace(dataset, train=train), readers=readers, trunk=trunk)
@@ -101,7 +100,8 @@ def heads_on(training: Training, trunk: Trunk, parts: Sequence[Part]) -> Readers
 class _Offsets:
     """Heads that add an offset for each group to one linear `score` of the features.
 
-    Validation rows place them along a path. Training rows fix its direction, except where traffic drifts.
+    Validation rows place them along a path. Training rows fix its direction, unless they are older than the
+    validation rows or less like the traffic.
     """
 
     def __init__(self, heads: Training, score: np.ndarray, wanted: Iterable[Gaps], steps: np.ndarray = PATH) -> None:
@@ -120,7 +120,7 @@ class _Offsets:
         for gaps in wanted:
             rate, levels = split_name(gaps[0])[0], [heads.levels.get(gap, np.arange(len(self.none))) for gap in gaps]
             closing = earlier = past.closing(rate, levels)
-            if dataset.fresh is not None:
+            if dataset.fresh is not None or dataset.validation.weights is not None:
                 closing = self._recent.closing(rate, levels)
             self.paths[gaps] = self._recent.path(rate, levels, steps[:, None] * closing)
             self._drift[gaps] = closing - earlier

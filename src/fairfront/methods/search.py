@@ -1,7 +1,6 @@
 """From the keys and a dataset to a stored front. Importing this module is what costs torch and Lightning."""
 
 import math
-import traceback
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -18,7 +17,6 @@ from fairfront.front.evaluation import Evaluator, store_front
 from fairfront.front.run import Blueprint, Folder, Summary, groups_of
 from fairfront.measures import MEASURES, Plugin
 from fairfront.methods.base import Candidates, Method, Plan
-from fairfront.methods.jobs import is_disk_fault, record_failure, result_path
 from fairfront.methods.refresh import refresh
 from fairfront.methods.stochastic import Evolution, Stochastic
 from fairfront.models import build_network, variants, write_checkpoint
@@ -57,7 +55,7 @@ class Search:
                     f"method={self.method.name} cannot drive this strategy. Leave strategy out, or use it with "
                     "method=stochastic or `fairfront train`."
                 )
-            objectives, levels, plugins = _objectives(self.names, options.objective, dataset)
+            objectives, levels, self.plugins = _objectives(self.names, options.objective, dataset)
             self.strategy.start(self.strategy.trains_on(list(objectives)))
             budget, fixed = options.budget or dataset.budget, options.threshold
             choices = variants(options.model, dataset.train, dataset.validation, module)
@@ -67,7 +65,7 @@ class Search:
                 readers=Readers(build_network(choices[0], dataset.train, options.seed)),
                 objectives=objectives,
                 levels=levels,
-                evaluator=Evaluator(dataset, self.names, budget, fixed, plugins),
+                evaluator=Evaluator(dataset, self.names, budget, fixed, self.plugins),
                 budget=budget,
                 threshold=None if fixed is None else math.log(fixed / (1 - fixed)),
                 seed=options.seed,
@@ -100,17 +98,10 @@ class Search:
         return Evolution(self.method, self.training, self.plan(folder))
 
     def train_child(self, folder: Folder, job: str, config: Mapping[str, Any]) -> None:
-        """Do one job of a sweep, and leave its result."""
-        try:
-            if not result_path(folder, job).exists():
-                evolution = self.evolution(folder)
-                with self.logging(folder, config, job):
-                    evolution.train([child for child in evolution.children if child.id == job])
-        except Exception as error:
-            if is_disk_fault(error):
-                raise
-            if not result_path(folder, job).exists():
-                record_failure(folder, job, traceback.format_exc())
+        """Do one job of a sweep, and leave its weights and its result."""
+        evolution = self.evolution(folder)
+        with self.logging(folder, config, job):
+            evolution.train([child for child in evolution.children if child.id == job])
 
     def finish(self, found: Candidates, folder: Folder) -> Summary:
         """Keep the efficient candidates, bring them up to date, and store them."""

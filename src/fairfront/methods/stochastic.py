@@ -4,7 +4,6 @@ Everything lives in the run's folder. A job writes its weights, then its result;
 written; only then are weights deleted. So a kill at any point loses nothing but the jobs that were running.
 """
 
-import traceback
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -16,10 +15,10 @@ from torch import Tensor
 
 from fairfront.errors import FairfrontError
 from fairfront.files import read_arrays, read_json, write_arrays, write_json
+from fairfront.front.jobs import is_disk_fault, recording_failure, result_path
 from fairfront.front.pareto import costs, efficient, hypervolume, thin
 from fairfront.front.run import Entry, Failure, Folder
 from fairfront.methods.base import Candidates, Method, Plan
-from fairfront.methods.jobs import is_disk_fault, record_failure, result_path
 from fairfront.options import Amount, Size
 from fairfront.training.fitting import Training
 
@@ -147,15 +146,15 @@ class Evolution:
     def improve(self, children: Sequence[Child]) -> None:
         """Train children together, and write a result for each. If that fails, each is tried alone."""
         try:
-            self.train(children)
-            return
+            if len(children) > 1:
+                self.train(children)
         except Exception as error:
             if is_disk_fault(error):
                 raise
-            failure = traceback.format_exc()
         for child in children:
             if not result_path(self._folder, child.id).exists():
-                self.improve([child]) if len(children) > 1 else record_failure(self._folder, child.id, failure)
+                with recording_failure(self._folder, child.id):
+                    self.train([child])
 
     def prune(self) -> None:
         """End the generation, every child of which has a result."""

@@ -26,15 +26,17 @@ class Aggregated(MultiGradient):
     def start(self, names: Sequence[str]) -> None:
         try:
             self._make()(torch.eye(len(names)))
-        except (ValueError, RuntimeError) as error:
+        except InputError as error:
             extra = " TorchJD comes with `pip install 'fairfront[torchjd]'`." * isinstance(error.__cause__, ImportError)
-            raise InputError(f"strategy.aggregator cannot combine {len(names)} gradients: {error}{extra}") from error
+            raise InputError(f"{error}{extra}") from error
+        except (TypeError, ValueError, RuntimeError) as error:
+            raise InputError(f"strategy.aggregator cannot combine {len(names)} gradients: {error}") from error
         self._aggregators: list[Callable[[Tensor], Tensor]] = []  # one for each model, as some keep state
 
     def step(self, problem: Problem) -> Step:
         jacobian = torch.nn.functional.normalize(problem.jacobian(), dim=2) if self.normalize else problem.jacobian()
         self._aggregators = self._aggregators or [self._make() for _ in jacobian]
-        pairs = zip(self._aggregators, jacobian.cpu(), strict=True)
+        pairs = zip(self._aggregators, jacobian.float().cpu(), strict=True)
         return Step(torch.stack([aggregate(rows) for aggregate, rows in pairs]).to(jacobian))
 
     def _make(self) -> Callable[[Tensor], Tensor]:

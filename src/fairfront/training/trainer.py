@@ -13,7 +13,7 @@ from typing import Any, Literal
 
 import torch
 from pytorch_lightning import Callback, Trainer
-from pytorch_lightning.callbacks import Checkpoint, EarlyStopping, ProgressBar
+from pytorch_lightning.callbacks import Checkpoint, EarlyStopping, ModelCheckpoint, ProgressBar
 from pytorch_lightning.loggers import Logger
 from pytorch_lightning.plugins.environments import LightningEnvironment
 from pytorch_lightning.utilities.exceptions import MisconfigurationException
@@ -69,6 +69,9 @@ class Launcher:
                 raise InputError(
                     f"Each of trainer.{key} needs a _target_ that extends pytorch_lightning's {kind.__name__}."
                 )
+        if self._options.get("enable_checkpointing"):
+            del self._options["enable_checkpointing"]  # it is set for each fit, by the callbacks that the fit has
+            self.callbacks += [ModelCheckpoint()] * (not any(isinstance(c, Checkpoint) for c in self.callbacks))
         self._patience = [(c, c.state_dict()) for c in self.callbacks if isinstance(c, EarlyStopping)]
         self.root: os.PathLike | str = "outputs"
         with _quiet():
