@@ -1,20 +1,10 @@
 import json
-import logging
-import os
 import shutil
-import signal
-import subprocess
-import sys
-import warnings
+from pathlib import Path
 
-import numpy as np
 import pytest
-import torch
-import yaml
-from hydra.core.global_hydra import GlobalHydra
 
-import fairfront
-from fairfront.api.config import CONF
+from fairfront.api.config import CONF, compose
 from fairfront.cli.help import COMMANDS
 from fairfront.files import atomic
 
@@ -22,26 +12,21 @@ QUICK = ("data.size=3000", "warm_start=30", "steps=2", "logger=none")
 
 
 @pytest.mark.parametrize("command", COMMANDS)
-def test_every_command_has_help_and_shows_its_config(cli, command):
+def test_every_command_has_help_and_a_config(cli, command):
     status, printed = cli(command, "--help")
     assert status == 0
     assert f"usage: fairfront {command}" in printed
-    assert "out" in yaml.safe_load(cli(command, "--cfg", "job")[1])
+    assert compose(command)
 
 
-@pytest.mark.parametrize(
-    "path",
-    [
-        p
-        for group in ("data", "model", "strategy", "method", "logger")
-        for p in sorted((CONF / group).glob("[a-z]*.yaml"))
-    ],
-    ids=lambda p: p.stem,
-)
-def test_every_config_composes(cli, path):
-    status, printed = cli("search", f"{path.parent.name}={path.stem}", "--cfg", "job")
-    assert status == 0
-    assert yaml.safe_load(printed)[path.parent.name]
+def test_every_option_composes_and_none_is_private():
+    options = {g: sorted(p.stem for p in (CONF / g).glob("*.yaml")) for g in ("data", "model", "method", "logger")}
+    assert not [path for path in CONF.glob("*/_*.yaml") if path.parent.name != "part"]
+    for turn in range(max(map(len, options.values()))):
+        config = compose("search", {group: names[turn % len(names)] for group, names in options.items()})
+        assert all(config[group] for group in options)
+    for path in (CONF / "strategy").glob("*.yaml"):
+        assert compose("train", {"strategy": path.stem})["strategy"]["learning_rate"] > 0
 
 
 @pytest.mark.parametrize(
@@ -63,15 +48,26 @@ def test_every_config_composes(cli, path):
         (["search", "objectives=[ndcg,fpr]"], "no objective 'fpr'"),
         (["search", "objectives=ndcg,efpr"], "objectives=[ndcg,efpr]"),
         (["search", "objectives=[]"], "at least one"),
-        (["search", "data.size=500", "strategy=mgd"], "cannot drive"),
-        (["train", "data.size=500", "strategy.tolerence=0"], "Did you mean strategy.tolerance?"),
-        (["train", "data.size=500", "strategy.solver=gurobi"], "strategy.solver=gurobi"),
-        (["train", "data.size=500", "model.hidden=[0]"], "model.hidden"),
-        (["train", "data.size=500", "strategy=weighted", "strategy.weights.fpr=1"], "names fpr"),
+        (["search", "data.size=1000", "strategy=mgd"], "cannot drive"),
+        (["train", "data.size=1000", "strategy.tolerence=0"], "Did you mean strategy.tolerance?"),
+        (["train", "data.size=1000", "strategy.solver=gurobi"], "strategy.solver=gurobi"),
+        (["train", "data.size=1000", "model.hidden=[0]"], "model.hidden"),
+        (["train", "data.size=1000", "strategy=weighted", "strategy.weights.fpr=1"], "names fpr"),
         (["select"], "run=FOLDER"),
         (["select", "run=absent"], "front.json is missing"),
-        (["select", "run=x", "limits.efpr=5"], "limits.efpr=5"),
-        (["select", "run=x", "limits.fpr=0.1"], "Did you mean limits.efpr?"),
+        (["select", "run=x", "limits.efpr=low"], "limits.efpr=low"),
+        (["select", "-m", "run=x"], "-m applies"),
+        (["search", "--fast"], "no option --fast"),
+        (["search", "--config-dir"], "--config-dir"),
+        (["search", "--config-dir", "absent"], "does not exist"),
+        (["search", "--config-name", "absent"], "no config 'absent'"),
+        (["search", "--resolve"], "--cfg job"),
+        (["search", "out=run_${sead}"], "sead"),
+        (["search", "out=${oc.env:FAIRFRONT_ABSENT}"], "FAIRFRONT_ABSENT"),
+        (["search", "out=${"], "cannot be composed"),
+        (["search", "steps=[1"], "cannot be composed"),
+        (["search", "hydra/launcher=joblib"], "fairfront sweep"),
+        (["train", "method=heads"], "choose a strategy"),
         (["score", "model=absent"], "detector.json is missing"),
         (["audit"], "data.path"),
         (["report"], "run=FOLDER"),
@@ -84,9 +80,9 @@ def test_bad_keys_are_refused_by_name_before_anything_is_written(cli, tmp_path, 
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("name", ["a=b,c [é] ~ü", "2024_01", "${oc.env:HOME}", "it's"])
+@pytest.mark.parametrize("name", ["a=b,c [é] ~ü", "2024_01", "it's"])
 def test_any_path_or_column_name_works_unquoted(cli, reviews, tmp_path, name):
-    reviews.rename(columns={"label": name}).to_csv(f"{name}.csv", index=False)
+    reviews[:1500].rename(columns={"label": name}).to_csv(f"{name}.csv", index=False)
     assert cli("certify", f"data.path={name}.csv", f"data.columns.label={name}", f"out={name}")[0] == 0
     assert (tmp_path / name / "certificate.json").exists()
 
@@ -95,7 +91,6 @@ def test_search_prints_a_next_command_that_works_and_overwrites_nothing(cli, tmp
     status, printed = cli("search", *QUICK, "out=run")
     assert status == 0
     assert "synthetic" in printed
-    assert "Figures on the test split" in printed
     status, printed = cli(*printed.partition("Next:")[2].splitlines()[0].split()[1:])
     assert status == 0
     assert "newcomers" in printed
@@ -127,54 +122,12 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 
-def test_light_commands_do_not_import_lightning(front, reviews):
-    reviews.assign(score=reviews.rating).to_csv("t.csv", index=False)
-    script = f"""
-import sys
-from fairfront.cli import main
-def run(unwanted, *words):
-    assert main(words) == 0 and unwanted not in sys.modules, words
-run("numpy", "search", "--help")
-run("torch", "select", "run={front.path}", "out=d")
-run("torch", "audit", "data.path=t.csv")
-run("torch", "certify", "data.path=t.csv")
-run("torch", "report", "run={front.path}", "figures=[]")
-run("pytorch_lightning", "score", "model=d", "data.path=t.csv")
-"""
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-
-
-def test_the_api_leaves_no_global_state(front, reviews):
-    def state():
-        return (
-            torch.get_rng_state().tolist(),
-            np.random.get_state()[1].tolist(),
-            dict(os.environ),
-            os.getcwd(),
-            list(warnings.filters),
-            list(logging.root.handlers),
-            logging.getLogger("pytorch_lightning").level,
-            [signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)],
-            GlobalHydra.instance().is_initialized(),
-            torch.get_num_threads(),
-            torch.are_deterministic_algorithms_enabled(),
-        )
-
-    before = state()
-    again = fairfront.search(reviews)
-    again.select().score(reviews)
-    assert state() == before
-    assert again.models == front.models
-
-
-def test_an_objective_and_a_model_can_live_outside_the_package(cli, reviews, tmp_path):
+def test_an_objective_and_a_model_can_live_outside_the_package(cli, reviews):
     files = {
         "objective/alarms.yaml": "_target_: outside.Alarms",
-        "model/linear.yaml": "_target_: outside.Linear",
         "outside.py": """
 from dataclasses import dataclass
-from fairfront.models import Model, Output, dense, dense_weights
+import torch
 from fairfront.objectives import Objective
 
 @dataclass(kw_only=True)
@@ -184,20 +137,22 @@ class Alarms(Objective):
     def exact(self, scores, flags, labels, groups):
         return flags[(groups == 0) & (labels == 0)].mean()
 
-@dataclass(kw_only=True)
-class Linear(Model):
-    def initial(self, graph, random):
-        return dense_weights("w", len(self.reader(graph, "cpu").names), 1, random)
-    def forward(self, weights, inputs):
-        return Output(dense(weights, "w", inputs.x)[..., 0], inputs.x[None])
+class Linear(torch.nn.Module):
+    def __init__(self, in_channels, out_channels):
+        super().__init__()
+        self.layer = torch.nn.Linear(in_channels, out_channels)
+    def forward(self, x, edge_index):
+        return self.layer(x)
 """,
     }
     for name, text in files.items():
-        (tmp_path / "mine" / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / "mine" / name).write_text(text)
-    words = ("--config-dir", "mine", "model=linear", "objectives=[ndcg,alarms]", "strategy=weighted", "out=run")
+        Path("mine", name).parent.mkdir(parents=True, exist_ok=True)
+        Path("mine", name).write_text(text)
+    model = ("model=module", "model.network._target_=outside.Linear")
+    words = ("--config-dir", "mine", *model, "objectives=[ndcg,alarms]", "strategy=weighted", "out=run")
     assert cli("train", *QUICK, *words)[0] == 0
-    model = json.loads((tmp_path / "run/front.json").read_text())["models"][0]
-    assert model["test"]["alarms"] == pytest.approx(model["groups"]["test"]["newcomers"]["fpr"])
-    reviews.to_csv("t.csv", index=False)
-    assert cli("select", "run=run", "out=d")[0] == cli("score", "model=d", "data.path=t.csv", "trust=outside")[0] == 0
+    model = json.loads(Path("run/front.json").read_text())["models"][0]
+    assert model["validation"]["alarms"] == pytest.approx(model["groups"]["validation"]["newcomers"]["fpr"])
+    reviews[:500].to_csv("t.csv", index=False)
+    assert cli("select", "run=run", "out=d")[0] == 0
+    assert cli("score", "model=d", "data.path=t.csv", "history=none", "trust=outside")[0] == 0

@@ -12,7 +12,7 @@ import hydra
 from hydra.core.utils import env_override
 from omegaconf import DictConfig, OmegaConf
 
-from fairfront.api.config import CONF, VERSION_BASE, borrowed, composed, explained, overrides_of, plain
+from fairfront.api.config import VERSION_BASE, borrowed, composed, explained, overrides_of, plain, primary_folder
 from fairfront.api.origin import leaves
 from fairfront.api.request import Request
 from fairfront.errors import InputError
@@ -29,7 +29,7 @@ def run_application(request: Request, task: Callable[[DictConfig], Any], flags: 
     with borrowed(), env_override({"HYDRA_FULL_ERROR": "1"}), explained(request):
         sys.argv = [f"fairfront {request.command}", *quiet, *overrides_of(request), *flags]
         try:
-            hydra.main(str(CONF), request.config_name or request.command, VERSION_BASE)(task)()
+            hydra.main(primary_folder(request), request.config_name or request.command, VERSION_BASE)(task)()
         finally:
             sys.argv = before
 

@@ -53,7 +53,7 @@ def settings_of(kind: type[T], config: dict[str, Any]) -> T:
 def composed(request: Request) -> Iterator[DictConfig]:
     """The config with its `hydra` node. Read it inside the block, where a bad interpolation is refused by name."""
     with _TURN, borrowed(), explained(request):
-        hydra.initialize_config_dir(str(CONF), "fairfront", VERSION_BASE)
+        hydra.initialize_config_dir(primary_folder(request), "fairfront", VERSION_BASE)
         name, overrides = request.config_name or request.command, overrides_of(request)
         config = hydra.compose(name, overrides, return_hydra_config=True)
         if added := _outside_objectives(config, request):
@@ -72,7 +72,8 @@ def overrides_of(request: Request) -> list[str]:
     """All that Hydra needs to compose a request."""
     import_beside(request)
     overrides = list(request.overrides)
-    if (folders := _search_path(request)) and not request.sets("hydra.searchpath"):
+    folders = [folder for folder in _search_path(request) if folder != primary_folder(request)]
+    if folders and not request.sets("hydra.searchpath"):
         places = (QuotedString(literal(f"file://{folder}"), Quote.single).with_quotes() for folder in folders)
         overrides.append(f"hydra.searchpath=[{','.join(places)}]")
     if values := {key: value for key, value in request.values.items() if is_plain(value)}:
@@ -144,14 +145,20 @@ def nested(values: Mapping[str, Any], tree: dict[str, Any]) -> dict[str, Any]:
     return tree
 
 
+def primary_folder(request: Request) -> str:
+    """The folder that holds the primary config, which Hydra looks for in no other."""
+    name = (request.config_name or request.command).removesuffix(".yaml")
+    return next((folder for folder in _search_path(request) if Path(folder, f"{name}.yaml").is_file()), str(CONF))
+
+
 def _search_path(request: Request) -> list[str]:
-    papers = CHECKOUT and CHECKOUT / "experiments" / "conf"
-    return request.folders + ([str(papers)] if papers and request.sets("experiment") and papers.is_dir() else [])
+    papers = CHECKOUT / "experiments" / "conf" if CHECKOUT and request.sets("experiment") else None
+    folders = (request.config_path, CONF, request.config_dir, papers)
+    return [str(folder) for folder in folders if folder and Path(folder).is_dir()]
 
 
 def _options(request: Request, group: str) -> list[str]:
-    folders = (CONF, *_search_path(request))
-    return sorted({file.stem for folder in folders for file in Path(folder, group).glob("*.yaml")})
+    return sorted({file.stem for folder in _search_path(request) for file in Path(folder, group).glob("*.yaml")})
 
 
 def _outside_objectives(config: DictConfig, request: Request) -> list[str]:

@@ -88,10 +88,11 @@ def run_multirun(request: Request) -> Trials:
     numbered, optimize = len({config["out"] for config in configs}) == 1, _checked(settings)
     _check_folders(settings, [config["out"] for config in configs], numbered)
     submitting = check_launcher(fixed)
-    with locked(folder := make_folder(settings.out if numbered else None, request.command)):
+    # Runs that name their own folders keep the jobs' records beside the first, where a cluster's nodes see them too.
+    with locked(folder := make_folder(settings.out if numbered else f"{settings.out}.jobs", request.command)):
         records = Folder(folder.absolute())
         (records.path / "jobs").mkdir(exist_ok=True)
-        for result in records.path.glob("jobs/*/result.json"):
+        for result in list(records.path.glob("jobs/*/result.json")):
             result.unlink()  # a finished run then checks its keys and data, and trains nothing
         with without_passwords(request, fixed) as safe:
             task = _TrialTask(_without(safe, fixed), records, optimize, numbered)
@@ -103,6 +104,8 @@ def run_multirun(request: Request) -> Trials:
                 with outside_allocation(submitting):
                     _launch(safe.overlaid(values=_hydra_keys(fixed, records, optimize)), task, grid)
         trials = sorted((read_json(p, Trial) for p in folder.glob("jobs/*/result.json")), key=lambda t: int(t.id))
+    if grid:  # a job that raised could not record its keys
+        trials = [replace(trial, keys=[word.lstrip("+") for word in grid[int(trial.id)]]) for trial in trials]
     if not numbered and not any(trial.error for trial in trials):
         shutil.rmtree(folder)
     runs = str(folder) if numbered else f"[{','.join(trial.out for trial in trials if trial.out)}]"

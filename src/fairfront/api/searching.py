@@ -62,18 +62,19 @@ class Start(Generic[S]):
         folder = make_folder(self.settings.out, self.request.command)
         with locked(folder):
             check_folder(str(folder), reuse=self.earlier is not None)
-            write_origin(folder, self.request, self.config, sha256)
+            if not Folder(folder).summary.exists():
+                write_origin(folder, self.request, self.config, sha256)
             yield folder
 
 
 def start(request: Request, kind: type[S]) -> Start[S]:
     """On resuming, keys that are not repeated keep their values, and those that are must agree."""
+    if request.command in ("train", "sweep") and request.sets("method"):
+        raise InputError(f"method applies to `fairfront search`. For `fairfront {request.command}`, choose a strategy.")
     config, earlier = compose(request), None
     if config.get("resume") is True:
         request, earlier = resumed(request, config.get("out"))
         config = unchanged(request, earlier) if earlier else config
-    if request.command in ("train", "sweep") and request.sets("method"):
-        raise InputError(f"method applies to `fairfront search`. For `fairfront {request.command}`, choose a strategy.")
     settings = settings_of(kind, config)
     if "_target_" in (settings.experiment or {}):
         raise InputError("This experiment runs as `fairfront search experiment=NAME`, without -m.")

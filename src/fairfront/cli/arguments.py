@@ -61,15 +61,13 @@ def _with_word(request: Request, word: str) -> Request:
     if word.startswith("-"):
         raise InputError(f"There is no option {word}. Keys are key=value; see `fairfront {request.command} --help`.")
     key = key_of(word)
+    if not word.startswith("~") and (not key or "=" not in word or re.match(r"\w+://|[^=]*\?(table|query)$", key)):
+        raise InputError(f"{word!r} is not key=value. For a table, write data.path={word}.")
     if re.match(r"hydra[./]", key) or _is_own_group(request, key):
         return request.overlaid([word])
     if word.startswith("~"):
         return request.overlaid([word]) if key in request.groups else request.overlaid(values={key: None})
-    key, equals, text = (
-        word.lstrip("+").rpartition("=") if key.startswith(RECALL_OF) else word.lstrip("+").partition("=")
-    )
-    if not (key and equals):
-        raise InputError(f"{word!r} is not key=value. For a table, write data.path={word}.")
+    key, _, text = (str.rpartition if key.startswith(RECALL_OF) else str.partition)(word.lstrip("+"), "=")
     if key in request.groups:
         return request.overlaid([f"{key}={'none' if text == 'null' else text}"])
     if _TEXT.fullmatch(key) or _TEXT_LISTS.fullmatch(key):

@@ -27,12 +27,16 @@ def dispatch(command: str, words: Sequence[str]) -> None:
         _show(replace(request, overrides=tuple(w for w in request.overrides if w not in several)), arguments.showing)
     elif arguments.multirun and (several or command != "sweep"):
         commands.multirun(request)
-    elif command == "sweep" or not (request.config_name or any(w.startswith("hydra") for w in map(key_of, words))):
+    elif command == "sweep" or not (request.config_name or request.folders or any(map(_is_hydras, words))):
         run(request)  # Hydra has nothing to add, and going through it would compose the config twice more
     elif any(key_of(word).startswith(("hydra/launcher", "hydra/sweeper")) for word in words):
         raise InputError("A launcher or a sweeper applies to `fairfront sweep`, or to a command with -m.")
     else:
         _run_once(request, run)
+
+
+def _is_hydras(word: str) -> bool:
+    return key_of(word).startswith(("hydra.", "hydra/"))
 
 
 def _show(request: Request, flags: list[str]) -> None:

@@ -1,5 +1,6 @@
 """A strategy from outside the package that fails on request, in whichever process runs it."""
 
+import atexit
 import errno
 import json
 import os
@@ -35,11 +36,8 @@ class Faulty(Weighted):
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
             case "nan":
                 return replace(step, direction=step.direction * float("nan"))
-            case "die":
-                os._exit(3)
-            case "kill_sweep":
-                plan.write_text("{}")
-                os.kill(os.getppid(), signal.SIGKILL)
-            case "SIGTERM" | "SIGINT" as name:
+            case "SIGKILL" | "SIGHUP" | "SIGINT" as name:
+                if name == "SIGHUP":
+                    atexit.register(plan.with_name("atexit").touch)
                 signal.raise_signal(signal.Signals[name])
         return step

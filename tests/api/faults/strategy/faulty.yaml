@@ -1,4 +1,4 @@
-defaults: [_base, _self_]
+defaults: [/part/strategy@_here_, _self_]
 _target_: faulty.Faulty
 fairness: 1.0
 weights: {}

@@ -1,0 +1,60 @@
+"""The console script, as a process."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+# What Windows and the install for scoring lack.
+LACKING = "import sys; sys.modules.update(dict.fromkeys({!r})); from fairfront.cli import script; script()"
+
+
+def python(*words, **environment):
+    command = [sys.executable, *map(str, words)]
+    return subprocess.run(command, capture_output=True, text=True, env=os.environ | environment, errors="replace")
+
+
+def test_help_needs_no_library():
+    done = python("-c", LACKING.format(["fcntl", "numpy", "hydra", "rich"]), "search", "--help")
+    assert done.returncode == 0, done.stderr
+
+
+def test_light_commands_need_no_training_stack_and_the_others_say_what_to_install(front, reviews):
+    reviews[:1000].to_csv("t.csv", index=False)
+    script = f"""
+import sys
+sys.modules.update(dict.fromkeys(["torch", "pytorch_lightning", "scipy", "matplotlib", "moocore", "filelock"]))
+from fairfront.cli import main
+assert main(["select", "run={front.path}", "out=d"]) == 0
+assert main(["score", "model=d", "data.path=t.csv", "history=none", "out=s.csv"]) == 0
+assert main(["sample", "data.path=s.csv", "size=100"]) == 0
+assert main(["audit", "data.path=s.csv", "resamples=20"]) == 0
+assert "pandas" not in sys.modules
+sys.exit(main(["search", "data.path=t.csv", "out=run"]))
+"""
+    done = python("-c", script)
+    assert done.returncode == 2, done.stderr
+    assert "pip install" in done.stderr
+    assert not Path("run").exists()
+
+
+def test_a_narrow_encoding_and_the_profiler_are_no_trouble(reviews):
+    scored = reviews[:600].assign(score=lambda t: t.label + t.rating / 4, group=["数", "é"] * 300)
+    scored.to_csv("t.csv", index=False)
+    words = ("-m", "cProfile", "-o", "profile", "-m", "fairfront", "audit", "data.path=t.csv", "resamples=20")
+    done = python(*words, PYTHONIOENCODING="cp1252")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert r"\u6570" in done.stdout
+    assert Path("profile").stat().st_size
+
+
+@pytest.mark.parametrize("screen", [False, True])
+def test_a_closed_pipe_is_silent(front, screen):
+    read, write = os.pipe()
+    os.close(read)
+    words = ["select", f"run={front.path}"] if screen else ["--help"]
+    done = subprocess.run([sys.executable, "-m", "fairfront", *words], stdout=write, stderr=subprocess.PIPE)
+    os.close(write)
+    assert (done.returncode, done.stderr) == (141, b"")
