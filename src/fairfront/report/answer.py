@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from fairfront.data.profile import Profile
-from fairfront.front.run import Entry, Run, Summary
+from fairfront.front.run import Entry, Run, Summary, groups_of
 from fairfront.measures import MEASURES, Figures, Measure
 from fairfront.report.words import Card, amount, at_worst, counted, named, percent, phrase
 
@@ -34,29 +34,38 @@ class Question:
         return self.run.summary
 
     @cached_property
+    def factor(self) -> str | None:
+        """Groups that are intersections are many, so the answer then speaks of the levels of one factor."""
+        return self.gap.factor or next(iter(self.before.levels.get("validation", {})), None)
+
+    @cached_property
     def mix(self) -> dict[str, dict[str, float]]:
         """Each group's honest and spam rows, in every `PER` rows."""
-        shares = (PER * self.run.shares("validation")).tolist()
-        return {group: {"genuine": own[0], "spam": own[1]} for group, own in zip(self.run.groups, shares, strict=True)}
+        groups = groups_of(self.summary.data)
+        shares = PER * groups.membership[groups.spans[self.factor]] @ self.run.shares("validation")
+        levels = zip(groups.levels(self.factor), shares.tolist(), strict=True)
+        return {level: {"genuine": genuine, "spam": spam} for level, (genuine, spam) in levels}
 
     @cached_property
     def groups(self) -> list[str]:
         """Those with the highest rate of false alarms `before` come first."""
-        own = self.before.groups["validation"]
-        return sorted(own, key=lambda group: -(own[group]["fpr"] or 0))
+        return sorted(self.mix, key=lambda group: -(self.fpr(self.before, group) or 0))
 
     @cached_property
     def gap(self) -> Measure:
         gaps = [axis for axis in self.summary.axes if axis.gap]
-        return MEASURES["efpr"] if not gaps or MEASURES["efpr"] in gaps else gaps[0]
+        return min(gaps, key=lambda gap: gap.figure != "fpr", default=MEASURES["efpr"])
 
     @property
     def scope(self) -> str:
         data = self.summary.data
         return f"{PER:,} {'' if data.certifies else 'labelled '}{data.unit}s"
 
+    def fpr(self, model: Entry, group: str) -> float | None:
+        return (model.levels["validation"][self.factor] if self.factor else model.groups["validation"])[group]["fpr"]
+
     def alarms(self, model: Entry, group: str) -> int:
-        return round(self.mix[group]["genuine"] * (model.groups["validation"][group]["fpr"] or 0))
+        return round(self.mix[group]["genuine"] * (self.fpr(model, group) or 0))
 
     def spam(self, share: float | None) -> int:
         return round(sum(own["spam"] for own in self.mix.values()) * (share or 0))
@@ -73,12 +82,12 @@ class Question:
             known = ends and all(end == end for end in ends)
             return f"{count:,}" + (f"\n{min(ends):,.0f} to {max(ends):,.0f}" if known else "")
 
-        lines = {}
-        for group in self.groups[:_LISTED]:
+        lines, listed = {}, _LISTED + (len(self.groups) == _LISTED + 1)
+        for group in self.groups[:listed]:
             ends = [self.mix[group]["genuine"] * end for end in (fprs[group] if fprs else ())]
             lines[f"False alarms: {group}"] = line(self.alarms(model, group), ends)
-        if others := self.groups[_LISTED:]:
-            lines[f"False alarms: {counted(len(others), 'other group')}"] = line(
+        if others := self.groups[listed:]:
+            lines[f"False alarms: {len(others)} other groups"] = line(
                 sum(self.alarms(model, group) for group in others), []
             )
         caught = [self.spam(1) * end for end in recall or ()]
@@ -93,7 +102,7 @@ class Question:
         alarms, missed = self.alarms(model, group), self.missed(model)
         was, more = self.alarms(self.before, group), missed - self.missed(self.before)
         who = "today's detector" if model is self.summary.baseline else f"detector {model.id}"
-        start = f"In every {self.scope}, {who} wrongly flags {alarms:,} from {named(group)}"
+        start = f"In every {self.scope}, {who} wrongly flags {counted(alarms, 'honest one')} from {named(group)}"
         alone = model.id == self.before.id
         if alone:
             headline, lead = f"{start}, and lets {counted(missed, f'spam {unit}')} through.", self._about_before()
@@ -106,7 +115,7 @@ class Question:
             lead = f"That is against {self.rival}. {self._about_others(model)}"
 
         def share(read: Entry) -> tuple[str, str]:
-            return percent(read.groups["validation"][group]["fpr"]), percent(read.validation["recall"])
+            return percent(self.fpr(read, group)), percent(read.validation["recall"])
 
         against = ("", "") if alone else [f", against {s} for {self._short_rival}" for s in share(self.before)]
         cards = [
@@ -158,8 +167,8 @@ class Question:
         check = f" The test rows gave {' and '.join(tested)}." if tested else ""
         if not confidence or not known:
             return Card("How sure", "No margin", "", "These figures allow nothing for error.")
-        claims = ", and ".join(f"the {phrase(m)} is {at_worst(worst[m.name], m)}" for m in known)
-        return Card("How sure", f"{100 * confidence:g}%", "sure of each", f"T{claims[1:]}.{check}")
+        claims = ", and as sure that ".join(f"the {phrase(m)} is {at_worst(worst[m.name], m)}" for m in known)
+        return Card("How sure", f"{100 * confidence:g}%", "sure that", f"{claims}.{check}")
 
 
 def worst_off(groups: Mapping[str, Figures], unit: str) -> str:

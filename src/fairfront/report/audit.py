@@ -1,16 +1,29 @@
 """An audit as a page: who is flagged, whether the promise holds, and how both move over time and with the budget."""
 
+from dataclasses import replace
 from pathlib import Path
 
-from fairfront.auditing.result import Audit, Check, Interval, Measured
+from fairfront.auditing.result import Audit, Check, Interval, Measured, Period
 from fairfront.measures import MEASURES, Measure
 from fairfront.report.answer import PER, worst_off
 from fairfront.report.parts import Chart, Series, Sheet
 from fairfront.report.private import scrubbed_value
 from fairfront.report.rendering import write_page
-from fairfront.report.words import Card, amount, counted, label, measure_of, named, percent, phrase, title, unit_of
+from fairfront.report.words import (
+    Card,
+    amount,
+    counted,
+    heading,
+    label,
+    measure_of,
+    named,
+    percent,
+    phrase,
+    unit_of,
+)
 
 _GROUPS = 6  # lines in a plot
+_FEW = 30  # rows, under which a period is all noise and is not plotted
 _BY_GROUP = ("flag_rate", "fpr", "recall", "precision", "auroc")
 _VERDICTS = {"holds": "holds", "unsure": "unsure", "broken": "broken ✗", "unchecked": "not checked"}
 
@@ -33,6 +46,7 @@ def write_audit(path: Path, audit: Audit) -> None:
         in_time=in_time,
         by_budget=by_budget,
         periods=_periods(audit),
+        few=_FEW,
         figures=_figures(audit, "All traffic"),
         labelled_only=audit.labelled_only and _figures(audit.labelled_only, "The labelled rows only, not the traffic"),
         columns={role: [column] for role, column in audit.columns.items()},
@@ -66,7 +80,12 @@ def _cards(audit: Audit) -> list[Card]:
     def card(measure: Measure) -> Card:
         low, high = (amount(end, measure) for end in audit.intervals.get(measure.name, (None, None)))
         value, _, unit = amount(audit.measures[measure.name], measure).partition(" ")
-        return Card(label(measure), value, unit, f"{audit.confidence:.0%} sure that it lies between {low} and {high}.")
+        return Card(
+            label(measure),
+            value,
+            unit,
+            f"{audit.confidence:.0%} sure that it lies between {low.removesuffix(' points')} and {high}.",
+        )
 
     known = [name for name in ("flag_rate", "efpr", "recall", "di", "di_ratio") if audit.measures.get(name) is not None]
     cards = [card(MEASURES[name]) for name in known[:3]]
@@ -116,7 +135,7 @@ def _figures(found: Measured, caption: str) -> list[Sheet]:
         for group, own in found.groups.items()
     ]
     return [
-        Sheet(f"{caption}: each group", ["Group", *(f"{title(m)}\n({m.name})" for m in measures)], rows),
+        Sheet(f"{caption}: each group", ["Group", *(heading(m) for m in measures)], rows),
         Sheet(f"{caption}: everyone", ["Figure", "Measured"], overall),
     ]
 
@@ -134,20 +153,25 @@ def _periods(audit: Audit) -> Sheet:
         ]
         for period in audit.periods
     ]
-    header = ["From", "Rows", *(f"{title(MEASURES[name])}\n({name})" for name in names), "Drift"]
+    header = ["From", "Rows", *(heading(MEASURES[name]) for name in names), "Drift"]
     return Sheet(counted(len(rows), audit.by or "period"), header, rows)
 
 
+def _blank(period: Period) -> Period:
+    return replace(period, measures={}, groups={}, intervals={}, group_intervals={}, drift=None)
+
+
 def _in_time(audit: Audit) -> list[Chart]:
-    labels = [period.start[: 7 if audit.by == "month" else 10] for period in audit.periods]
+    periods = [period if period.rows >= _FEW else _blank(period) for period in audit.periods]
+    labels = [period.start[: 7 if audit.by == "month" else 10] for period in periods]
     groups = sorted(audit.groups, key=lambda group: -(audit.groups[group].get("rows") or 0))[:_GROUPS]
 
     def by_group(name: str) -> Chart:
         series = [
             Series(
                 group,
-                [period.groups.get(group, {}).get(name) for period in audit.periods],
-                [period.group_intervals.get(group, {}).get(name, (None, None)) for period in audit.periods],
+                [period.groups.get(group, {}).get(name) for period in periods],
+                [period.group_intervals.get(group, {}).get(name, (None, None)) for period in periods],
             )
             for group in groups
         ]
@@ -155,8 +179,8 @@ def _in_time(audit: Audit) -> list[Chart]:
         return Chart(f"{label(name)} of each group", note, labels, series, "percent")
 
     def overall(name: str) -> Chart:
-        values = [period.measures.get(name) for period in audit.periods]
-        series = [Series("measured", values, [p.intervals.get(name, (None, None)) for p in audit.periods])]
+        values = [period.measures.get(name) for period in periods]
+        series = [Series("measured", values, [p.intervals.get(name, (None, None)) for p in periods])]
         check = next((check for check in audit.promise if check.name == name), None)
         ends = [end for end in check.allowed if end is not None] if check else []
         if check and len(ends) == 2 and any(value is not None for value in values):
@@ -167,22 +191,23 @@ def _in_time(audit: Audit) -> list[Chart]:
         )
 
     names = dict.fromkeys(["flag_rate", *(check.name for check in audit.promise), "efpr", "recall", "di"])
-    drift = Series("distance from all earlier periods", [period.drift for period in audit.periods])
+    drift = Series("drift", [period.drift for period in periods])
     charts = [
         by_group("flag_rate"),
         by_group("fpr"),
         *map(overall, names),
-        Chart("Drift of the scores", "Kolmogorov-Smirnov distance; 0 is none", labels, [drift], "plain"),
+        Chart("Drift of the scores", "Kolmogorov-Smirnov distance from all earlier periods", labels, [drift], "plain"),
     ]
     return [chart for chart in charts if not chart.empty]
 
 
 def _by_budget(audit: Audit) -> list[Chart]:
-    def chart(heading: str, names: tuple[str, ...], unit: str) -> Chart:
+    def chart(topic: str, names: tuple[str, ...], unit: str) -> Chart:
         series = [Series(phrase(name), [row.get(name) for row in audit.budgets]) for name in names]
         known = [s for s in series if any(value is not None for value in s.values)]
+        topic = topic if len(known) != 1 else label(names[series.index(known[0])])
         note = f"{'In points, by' if unit == 'points' else 'By'} the share flagged"
-        return Chart(heading, note, [percent(row["budget"]) for row in audit.budgets], known, unit)
+        return Chart(topic, note, [percent(row["budget"]) for row in audit.budgets], known, unit)
 
     charts = [
         chart("What is caught", ("recall", "precision"), "percent"),

@@ -14,14 +14,13 @@ from fairfront.report.words import (
     amount,
     at_worst,
     counted,
+    heading,
     label,
     measure_of,
     percent,
     phrase,
     points,
-    title,
     unit_of,
-    written,
 )
 
 _GROUPS = 6  # lines in a plot
@@ -91,7 +90,7 @@ def periods(backtest: Backtest, most: int | None = None) -> Sheet:
         [f"{period.start[:10]}\nto {period.end[:10]}", f"{period.reviews:,}", *(cell(period, m) for m in measures)]
         for period in backtest.periods
     ]
-    header = ["Period", "Reviews", *(f"{title(m)}\n({m.name})" for m in measures)]
+    header = ["Period", "Reviews", *(heading(m) for m in measures)]
     return Sheet("Measured, with the promise beneath" + "; ✗ is past a limit" * bool(backtest.limits), header, rows)
 
 
@@ -100,23 +99,24 @@ def stale(backtest: Backtest) -> str:
     if not changes:
         return "Staleness needs two or more periods with a detector and labels."
     ends = [
-        f"{points(abs(change))} {'more' if change > 0 else 'less'} after {days:,.0f} days"
+        f"{points(abs(change))} {'more' if change > 0 else 'less'} of the spam after {days:,.0f} days"
         for days, change in dict.fromkeys([changes[0], changes[-1]])
     ]
-    return f"Of all spam, a detector that is not retrained catches {', and '.join(ends)}, than a fresh one."
+    return f"Against a fresh detector, one that is not retrained catches {', and '.join(ends)}."
 
 
 def staleness(backtest: Backtest, most: int | None = None) -> Sheet:
     def change(measure: Measure, age: int) -> str:
-        found, plain = backtest.staleness(measure.name).get(age), unit_of(measure) == "plain"
-        return "n/a" if found is None else "+" * (found[1] >= 0) + written(found[1], "plain" if plain else "points")
+        if (found := backtest.staleness(measure.name).get(age)) is None:
+            return "n/a"
+        return f"{found[1]:+z.3f}" if unit_of(measure) == "plain" else f"{100 * found[1]:+z.1f} points"
 
     measures = _measures(backtest)[:most]
     rows = [
         [f"{days:,.0f} days", str(_compared(backtest, age)), *(change(measure, age) for measure in measures)]
         for age, (days, _) in backtest.staleness("flag_rate").items()
     ]
-    header = ["Age", "Periods", *(f"{title(m)}\n({m.name})" for m in measures)]
+    header = ["Age", "Periods", *(heading(m) for m in measures)]
     return Sheet("An old detector's figures, less a fresh one's on the same reviews", header, rows)
 
 
@@ -151,7 +151,7 @@ def _cards(backtest: Backtest) -> list[Card]:
     if changes := backtest.staleness("recall"):
         days, change = next(iter(changes.values()))
         detail = f"The change in spam caught by a detector {days:,.0f} days old, against a fresh one."
-        cards.append(Card("Going stale", f"{100 * change:+.1f}", "points", detail))
+        cards.append(Card("Going stale", f"{100 * change:+z.1f}", "points", detail))
     return cards
 
 

@@ -13,7 +13,7 @@ from fairfront.front.run import Run
 from fairfront.report.figures import ACROSS, COLOURS, save, tidy
 from fairfront.report.private import scrubbed
 from fairfront.report.rendering import write_page
-from fairfront.report.sheets import means
+from fairfront.report.sheets import leading, means
 from fairfront.report.words import counted, label, measure_of
 from fairfront.tables import Text, write_table
 
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 def write_grid(folder: Path, grid: Grid, runs: Sequence[Run], formats: Sequence[str]) -> list[Path]:
     known = {name: measure for run in runs for name, measure in run.summary.measures.items()}
-    labels = {name: label(measure_of(name, known)) for name in grid.measures}
+    labels = {name: label(measure_of(name, known)) for name in grid.measures} | {"hypervolume": "Hypervolume"}
     write_table(folder / "grid.csv", _columns(grid))
     write_page(
         folder / "report.html",
@@ -37,7 +37,11 @@ def write_grid(folder: Path, grid: Grid, runs: Sequence[Run], formats: Sequence[
         labels=labels,
         cautions=list(dict.fromkeys(caveat for run in runs for caveat in run.summary.data.caveats())),
     )
-    figures = save(_figure(grid, labels), folder / "grid", formats) if formats else []
+    figures = (
+        save(_figure(grid, {name: labels[name] for name in leading(grid, runs)}), folder / "grid", formats)
+        if formats
+        else []
+    )
     return [folder / "grid.csv", folder / "report.html", *figures]
 
 

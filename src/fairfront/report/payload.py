@@ -9,7 +9,7 @@ import numpy as np
 from fairfront.front.chance import beats_chance
 from fairfront.front.findings import levelled_down
 from fairfront.front.limits import best, columns, margins
-from fairfront.front.run import Entry, Run
+from fairfront.front.run import Entry, Run, groups_of
 from fairfront.measures import MEASURES, Measure
 from fairfront.report.opening import CONFIDENCE, Opening
 from fairfront.report.private import shown_folder
@@ -24,10 +24,11 @@ def payload(run: Run, name: str, opening: Opening) -> dict[str, Any]:
     sure, plain = opening.table, columns(run, None)
     measures = {**summary.measures, **{key: column.measure for key, column in sure.items()}}
     levels, strongest = question.before.levels.get("validation", {}), best(run.models, MEASURES["recall"])
+    among = groups_of(summary.data).spans[question.factor]
 
     def described(model: Entry, ends: np.ndarray | None) -> dict[str, Any]:
         today = model is summary.baseline
-        spans = None if ends is None else dict(zip(run.groups, ends[0].tolist(), strict=False))
+        spans = None if ends is None else dict(zip(question.mix, ends[0, among].tolist(), strict=True))
         caught = None if ends is None else ends[1, -1].tolist()
         return {
             "id": model.id,

@@ -11,7 +11,7 @@ from fairfront.tables import redacted
 _FOLDERS = re.compile(
     r"""(?<=["'])(?:/[^/"'\n]+)+(?=/)"""  # between quotes, a folder's name may hold spaces
     r"""|(?<=://)/*(?=/)(?:/[^/\s]+)+(?=/)"""  # in a URL such as sqlite:////home/me/a.db
-    r"""|(?<![\w.:/)\]…])(?:/[^/\s]+)+(?=/)"""
+    r"""|(?<![\w.:/)\]…])(?:/[^/\s<>]+)+(?=/)"""
 )
 _SECRET = re.compile(r"passw|secret|token|api_?key", re.IGNORECASE)
 

@@ -31,7 +31,7 @@ def write_page(path: Path, template: str, assets: Sequence[str], data: object, *
         lstrip_blocks=True,
     )
     templates.filters.update(
-        {f.__name__: f for f in (words.amount, words.label, words.percent, words.written, scrubbed, scrubbed_value)},
+        {f.__name__: f for f in (words.label, words.phrase, scrubbed, scrubbed_value)},
         count="{:,}".format,
     )
     page = templates.get_template(template).render(

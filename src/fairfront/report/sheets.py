@@ -94,6 +94,12 @@ def leader(comparison: Comparison, names: Sequence[str]) -> str:
     return f"Of these {len(names)} runs, “{name}” covers the most trade-offs on the {comparison.part} split."
 
 
+def leading(grid: Grid, runs: Sequence[Run]) -> list[str]:
+    """The measures for a screen or a figure, which have no room for all."""
+    wanted = {"auroc", "hypervolume", *(name for run in runs for name in run.summary.objectives)}
+    return [name for name in grid.measures if name in wanted]
+
+
 def means(grid: Grid, measures: Sequence[str]) -> Sheet:
     def cell(mean: float | None, spread: float | None, name: str) -> str:
         digits = ".3g" if name == "hypervolume" else ".3f"

@@ -59,7 +59,7 @@ def measure_of(name: str, known: Mapping[str, Measure] = MEASURES) -> Measure:
 def phrase(measure: Measure | str) -> str:
     """Such as "false-alarm gap (efpr)". A plug-in may have only its key."""
     measure = measure_of(measure) if isinstance(measure, str) else measure
-    return measure.name if measure.title == measure.name else f"{measure.title} ({measure.name})"
+    return measure.title if measure.title.lower() == measure.name.lower() else f"{measure.title} ({measure.name})"
 
 
 def label(measure: Measure | str) -> str:
@@ -68,8 +68,14 @@ def label(measure: Measure | str) -> str:
     return phrase(replace(measure, title=title(measure)))
 
 
+def heading(measure: Measure) -> str:
+    """The `label` on two lines, to head a column."""
+    return label(measure).replace(f" ({measure.name})", f"\n({measure.name})")
+
+
 def title(measure: Measure) -> str:
-    return measure.name if measure.title == measure.name else measure.title[:1].upper() + measure.title[1:]
+    only_a_key = measure.title == measure.name and measure.name not in MEASURES
+    return measure.name if only_a_key else measure.title[:1].upper() + measure.title[1:]
 
 
 def at_worst(value: float | None, measure: Measure) -> str:

@@ -5,14 +5,15 @@ from fairfront.cli.terminal import caution, say, table
 from fairfront.front.comparison import compare
 from fairfront.report import sheets
 
-_ACROSS = 6  # figures that fit in 80 columns
+_ACROSS = 4  # figures that fit in 80 columns
 
 
 def show_report(reported: Reported) -> None:
     runs, grid = reported.runs, reported.grid
     if grid:
-        for start in range(0, len(grid.measures), _ACROSS):
-            table(**vars(sheets.means(grid, grid.measures[start : start + _ACROSS])))
+        measures = sheets.leading(grid, runs)
+        for start in range(0, len(measures), _ACROSS):
+            table(**vars(sheets.means(grid, measures[start : start + _ACROSS])))
     else:
         comparison, names = compare(runs), sheets.names_of(runs)
         if len(runs) > 1:

@@ -25,9 +25,14 @@ def show_profile(profile: Profile) -> None:
     parts = profile.counts.values()
     sizes = [f"{group} ({sum(sum(part[group].values()) for part in parts):,})" for group in profile.counts["train"]]
     say(f"Groups, with labelled {profile.unit}s: {_some(sizes)}. Split {profile.split}; {profile.view} view.")
-    if roles := columns_by_role(profile.columns):
-        say(f"Columns: {'; '.join(f'{_some(names)} ({role})' for role, names in roles.items())}.", "dim")
+    show_columns(profile)
     caution(*profile.notes, *profile.caveats())
+
+
+def show_columns(profile: Profile) -> None:
+    roles = columns_by_role(profile.columns)
+    if listed := [role if names == [role] else f"{_some(names)} ({role})" for role, names in roles.items()]:
+        say(f"Columns: {'; '.join(listed)}.", "dim")
 
 
 def show_run(run: Run) -> None:
@@ -57,7 +62,7 @@ def show_answer(question: Question, model: Entry, role: str, worst: Figures, con
     say(answer.headline, "heading")
     say(" ".join(filter(None, (answer.lead, answer.worst_off))))
     sure = answer.cards[-1]
-    say(f"{' '.join(filter(None, (sure.value, sure.unit)))}: {sure.detail[0].lower()}{sure.detail[1:]}")
+    say(f"It is {sure.value} {sure.unit} {sure.detail}" if sure.unit else sure.detail)
     ledgers = {name: question.ledger(each) for name, each in _compared(question, model, role).items()}
     rows = [[line, *(ledger[line] for ledger in ledgers.values())] for line in question.ledger(model)]
     table(f"In every {question.scope}", ["", *ledgers], rows)

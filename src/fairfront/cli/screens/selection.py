@@ -9,16 +9,16 @@ from fairfront.front.run import Entry, Run
 from fairfront.front.selection import Description
 from fairfront.measures import GAPS, MEASURES
 from fairfront.report.answer import PER, Question
-from fairfront.report.words import amount, at_worst, label, percent, phrase, title
+from fairfront.report.words import amount, at_worst, heading, label, percent
 
 _BY_GROUP = ("flag_rate", "fpr", "recall")
 
 
 def show_selection(run: Run, chosen: Description, out: str | Path) -> None:
     data, measures = chosen.data, chosen.measures
-    model = Entry(chosen.id, chosen.threshold, chosen.validation, chosen.test, chosen.groups)
+    model = Entry(chosen.id, chosen.threshold, chosen.validation, chosen.test, chosen.groups, levels=chosen.levels)
     question = Question(run, run.summary.baseline or chosen.strongest or model, chosen.maximize)
-    daily = f", about {chosen.budget * data.per_day:,.0f} a day" if data.per_day else ""
+    daily = f", about {_daily(chosen.budget * data.per_day)} a day" if data.per_day else ""
     say(
         f"Chose {chosen.id}. It flags scores above {chosen.threshold:.4f}: "
         f"{100 * chosen.budget:.3g}% of {data.unit}s{daily} (budget)."
@@ -38,9 +38,9 @@ def show_selection(run: Run, chosen: Description, out: str | Path) -> None:
     models = [model] if model.id == question.before.id else [question.before, model]
     rows = [
         [group, *(change([m.groups["validation"][group][n] for m in models], MEASURES[n]) for n in _BY_GROUP)]
-        for group in question.groups
+        for group in run.groups
     ]
-    table("Each group, on validation", ["", *(f"{title(MEASURES[n])}\n({n})" for n in _BY_GROUP)], rows)
+    table("Each group, on validation", ["", *(heading(MEASURES[n]) for n in _BY_GROUP)], rows)
     if chosen.tiers:
         _show_tiers(chosen)
     if chosen.warnings:
@@ -66,13 +66,17 @@ def _show_tiers(chosen: Description) -> None:
             for name in ("flag_rate", "recall", "precision", "efpr")
         ),
         [
-            f"Honest ones in {PER:,}",
+            f"False alarms in {PER:,}",
             *(f"{PER * (t.validation['flag_rate'] or 0) * (1 - (t.validation['precision'] or 0)):,.0f}" for t in tiers),
         ],
     ]
     if per_day:
-        rows.insert(2, ["A day", *(f"{per_day * (tier.validation['flag_rate'] or 0):,.0f}" for tier in tiers)])
+        rows.insert(2, ["A day", *(_daily(per_day * tier.budget) for tier in tiers)])
     header = [{"remove": "remove", "moderate": "send to a moderator"}[name] for name in chosen.tiers]
     table("The two tiers, on validation", ["", *header], rows)
     if chosen.confidence and (bound := chosen.tiers["remove"].bounds.get("precision")) is not None:
-        say(f"Among removals, {phrase('precision')} are at least {percent(bound)}, {100 * chosen.confidence:g}% sure.")
+        say(f"It is {100 * chosen.confidence:g}% sure that at least {percent(bound)} of removals are spam (precision).")
+
+
+def _daily(count: float) -> str:
+    return f"{count:,.0f}" if count >= 10 else f"{count:.2g}"

@@ -68,7 +68,7 @@ function drawChoice(view) {
   const set = [...state.limits].map(([name, limit]) => `${phrase(name)} ${limits.has(name) ? atWorst(limits.get(name), name) : limit}`);
   show($("terms"), set.length ? `The limits: ${set.join("; ")}.` : "No limit is set.");
   if (chosen) {
-    const among = qualified.size > 1 ? `has the best ${phrase(view.maximize)} of the ${qualified.size} that qualify` : "is the only model that qualifies";
+    const among = qualified.size > 1 ? `is the best on ${phrase(view.maximize)} of the ${qualified.size} that qualify` : "is the only model that qualifies";
     const sure = confident ? "With 95% confidence" : "On validation, with no margin for error";
     show($("headline"), answer.headline);
     show($("lead"), answer.lead);
@@ -78,7 +78,7 @@ function drawChoice(view) {
       chosen.cautions.map((sentence) => html("p", { class: "caution" }, sentence)),
     );
     show($("command"), command(view).split(" ").map((word, k) => [k > 0 && " ", html("span", {}, word)]));
-    show($("where"), `Run it where ${run.folder} leads to this run's folder.`);
+    show($("where"), `Change run= if the folder is not at ./${run.folder}`);
     show($("copy"), "Copy the command");
   } else {
     const [headline, cause, buttons] = advice(view);

@@ -1,9 +1,5 @@
-// The controls for limits. Each has the same place in every report, and those of a run's own measures come last.
+// The controls for limits. Each has the same place in every report, and those of a run's own objectives come last.
 
-const PLACES = {
-  limits: ["efpr", "efnr", "di", "recall"],
-  "more-limits": ["xndcg", "di_ratio", "group_recall", "precision", "fpr", "accuracy", "f1"],
-};
 const CONTROLS = new Map();
 
 function control(name) {
@@ -20,11 +16,12 @@ function control(name) {
     on: html("input", { type: "checkbox", id: `on-${name}`, "data-limit": name }),
     range: html("input", { type: "range", id: `slide-${name}`, min, max, ...shared }),
     exact: html("input", { type: "number", id: `limit-${name}`, min: share && 0, max: share && 1, ...shared }),
-    says: html("small", { id: `says-${name}` }),
+    reads: html("small", { "aria-hidden": true }),
+    says: html("small", { id: `says-${name}`, class: "bad" }),
     loosest: `${Number(loosest.toPrecision(10))}`,
   };
-  const words = html("span", {}, title, " ", title !== name && html("code", {}, `(${name})`));
-  const heading = html("label", { title: meaning }, found.on, words);
+  const words = html("span", {}, title, " ", title.toLowerCase() !== name.toLowerCase() && html("code", {}, `(${name})`));
+  const heading = html("label", { title: meaning }, found.on, words, found.reads);
   found.node = html("div", { class: "limiter" }, heading, found.range, html("span", { "aria-hidden": true }, sign > 0 ? "≤" : "≥"), found.exact, found.says);
   CONTROLS.set(name, found);
   return found.node;
@@ -32,9 +29,12 @@ function control(name) {
 
 function buildLimits() {
   const names = [...new Set(RUNS.flatMap((run) => [...run.tables.sure.keys()]))];
-  for (const [id, wanted] of Object.entries(PLACES)) show($(id), wanted.filter((n) => names.includes(n)).map(control));
-  show($("group-limits"), names.filter((name) => name.startsWith("recall_of.")).map(control));
-  show($("own-limits"), names.filter((name) => !CONTROLS.has(name)).map(control));
+  const place = (id, wanted) => $(id).append(...wanted.filter((n) => names.includes(n) && !CONTROLS.has(n)).map(control));
+  place("limits", ["efpr", "efnr", "di", "recall"]);
+  place("more-limits", ["xndcg", "di_ratio", "group_recall", "precision", "fpr", "accuracy", "f1"]);
+  place("group-limits", names.filter((name) => name.startsWith("recall_of.")));
+  place("own-limits", AXES);
+  place("more-limits", names);
 }
 
 function setLimit(input) {
@@ -46,7 +46,7 @@ function setLimit(input) {
 
 // `typing` is the control that the reader has just changed, which is left as it is.
 function drawLimits({ table, faults, limits }, typing) {
-  for (const [name, { node, on, range, exact, says, loosest }] of CONTROLS) {
+  for (const [name, { node, on, range, exact, reads, says, loosest }] of CONTROLS) {
     const set = state.limits.has(name);
     const refusal = table.get(name)?.refusal;
     node.hidden = !table.has(name) && !set;
@@ -56,10 +56,10 @@ function drawLimits({ table, faults, limits }, typing) {
       for (const input of [range, exact]) if (input !== typing) input.value = state.limits.get(name) ?? loosest;
     }
     exact.setAttribute("aria-invalid", faults.has(name));
-    says.className = faults.has(name) ? "bad" : "";
-    const relation = `At ${MEASURES.get(name).sign > 0 ? "most" : "least"}`;
-    show(says, faults.get(name) ?? (set ? `${relation} ${amount(limits.get(name), name)}` : refusal && "Cannot be limited"));
-    says.title = refusal ?? "";
+    show(reads, limits.has(name) && MEASURES.get(name).unit !== "plain" && amount(limits.get(name), name));
+    show(says, faults.get(name));
     if (set && !typing) node.closest("details")?.setAttribute("open", "");
   }
+  const refusals = new Set([...table.values()].map((column) => column.refusal).filter(Boolean));
+  show($("refusals"), [...refusals].map((why) => html("p", { class: "note" }, `Why a limit is greyed out: ${why}`)));
 }

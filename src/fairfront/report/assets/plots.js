@@ -42,9 +42,9 @@ function drawScatter(view) {
   const [across, up] = [scale(reach(x), left, right, width < 500 ? 5 : 8), scale(reach(y), bottom, top, 6)];
   const at = (model) => [across(model[part][x]), up(model[part][y])];
   const title = (name) => {
-    const { label, unit, sign } = MEASURES.get(name);
+    const { label, title: words, unit, sign } = MEASURES.get(name);
     const better = sign && width > 480 ? `; ${sign < 0 ? "higher" : "lower"} is better` : "";
-    return `${clipped(label, Math.floor(width / 8) - 6)}${unit === "points" ? ", in points" : ""}${better}`;
+    return `${clipped(width > 480 ? label : words, Math.floor(width / 7) - 8)}${unit === "points" ? ", in points" : ""}${better}`;
   };
 
   const layer = (of) => {

@@ -3,8 +3,10 @@
 function drawSeries(node, { title, labels, series, unit, limit }) {
   const width = node.clientWidth;
   const [left, right, top, bottom] = [44, width - 8, 10, 190];
-  const values = series.flatMap((s) => [...s.values, ...s.intervals.flat()]);
-  const up = scale([0, limit, ...values], bottom, top, 4);
+  const values = [limit, ...series.flatMap((s) => s.values)].filter(Number.isFinite);
+  // One very wide interval must not flatten the lines, so it is cut at the top.
+  const ends = series.flatMap((s) => s.intervals.flat()).filter((end) => end < 2 * Math.max(...values));
+  const up = scale([unit === "plain" && Math.min(...values) > 0.5 ? 0.5 : 0, ...values, ...ends], bottom, top, 4);
   const across = (k) => left + ((k + 0.5) / labels.length) * (right - left);
   const longest = Math.max(...labels.map((label) => label.length));
   const stride = Math.ceil((labels.length * (6.5 * longest + 10)) / (right - left));
@@ -20,7 +22,7 @@ function drawSeries(node, { title, labels, series, unit, limit }) {
   const band = (s) =>
     stretches((k) => s.intervals[k]?.every(Number.isFinite)).map((ks) => {
       const spread = (k) => (ks.length > 1 ? [across(k)] : [across(k) - 5, across(k) + 5]);
-      const side = (end) => ks.flatMap((k) => spread(k).map((x) => [x, up(s.intervals[k][end])]));
+      const side = (end) => ks.flatMap((k) => spread(k).map((x) => [x, Math.max(top, up(s.intervals[k][end]))]));
       return svg("polygon", { points: [...side(0), ...side(1).reverse()].join(" "), class: `band ${look(s)[1]}` });
     });
   const trace = (s) =>
@@ -43,9 +45,10 @@ function drawSeries(node, { title, labels, series, unit, limit }) {
     series.map(trace),
   ];
   const keys = series.map((s) => key(marker(look(s)[0], 10, 10, look(s)[1]), s.name));
+  if (limit !== null) keys.push(key(line(0, 10, 16, 10, "limit"), "limit"));
   show(
     node,
-    html("ul", { class: "legend" }, keys, limit !== null && key(line(0, 10, 16, 10, "limit"), "limit")),
+    keys.length > 1 && html("ul", { class: "legend" }, keys),
     chart(width, bottom + 24, title, marks),
   );
 }

@@ -25,7 +25,7 @@ const groupName = ({ name, factor }) => (factor === null ? name : [name, small(`
 function drawGroups(view) {
   const { run, shown } = view;
   const models = compared(view);
-  const who = models.map((model) => `${nameOf(run, model)} (${model === shown ? "filled" : "hollow"})`).join(" beside ");
+  const who = models.length > 1 ? `${nameOf(run, run.before)} (hollow) beside ${shown.id} (filled)` : nameOf(run, shown);
   show($("versus"), `${who}, on validation${shown.ranges ? ", with 95% intervals" : ""}.`);
 
   const panel = (figure, f) => {
@@ -99,8 +99,8 @@ function drawModels({ run, part, qualified, chosen, shown }) {
       "",
       ...names.map((name) => written(model[part][name], "plain")),
     ]);
-    const titles = names.map((name) => [MEASURES.get(name).title, MEASURES.get(name).title !== name && small(name)]);
-    show($("models"), table(`On the ${part} rows`, ["Model", "Qualifies", ...titles], rows));
+    const titles = names.map((name) => [MEASURES.get(name).title, MEASURES.get(name).title.toLowerCase() !== name.toLowerCase() && small(name)]);
+    show($("models"), table(`On the ${part} rows, as fractions like the limits`, ["Model", "Qualifies", ...titles], rows));
     $("models").dataset.version = version;
   }
   run.models.forEach((model, i) => {
