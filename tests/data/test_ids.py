@@ -21,6 +21,8 @@ def test_a_whole_number_is_one_id_with_or_without_its_point():
     ids = ["7.0", "7", None, "7.5", "10.0.0.0", "007"]
     assert read({"id": ids}) == ids_of(ids, "id", "user_id").values().tolist() == ["7", *ids[1:]]
     assert read({"id": ids[:2]}, "node_id") == ["7.0", "7"]
+    with open_table({"id": ["7.0", "8.0"]}) as table:
+        assert read_ids(table, "id", "product_id", as_typed=Text.of(["7.0"]).keys).values().tolist() == ["7.0", "8"]
 
 
 def test_every_review_needs_a_product():

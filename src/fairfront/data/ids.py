@@ -20,10 +20,11 @@ _WHOLE = re.compile(r"-?\d+\.0")
 _SAMPLE = 1000
 
 
-def read_ids(table: Table, column: str, role: str, *, as_typed: bool = False) -> Text:
+def read_ids(table: Table, column: str, role: str, *, as_typed: np.ndarray | None = None) -> Text:
     """A column of ids. Every row needs a product or node; in other roles a word such as NULL is no id.
 
-    pandas writes 7 as 7.0 in any column with a gap, so they are one id, unless `as_typed` or edges refer to it.
+    pandas writes 7 as 7.0 in any column with a gap, so they are one id, unless edges refer to it or its key is
+    among `as_typed`.
     """
     ids = table.text(column, required=role in _REQUIRED)
     return _checked(
@@ -36,17 +37,20 @@ def ids_of(values: Iterable[object], column: str, role: str) -> Text:
     ids = Text.of(values)
     if role in _REQUIRED and (ids.codes < 0).any():
         raise InputError(f"{column} is empty, but every review needs one.")
-    return _checked(ids, role, False, refusal(column, ids.names.tolist()))
+    return _checked(ids, role, None, refusal(column, ids.names.tolist()))
 
 
-def _checked(ids: Text, role: str, as_typed: bool, refuse: Refuse) -> Text:
+def _checked(ids: Text, role: str, as_typed: np.ndarray | None, refuse: Refuse) -> Text:
     names = ids.names.tolist()
     pointed = "." in (joined := "".join(names)) or "+" in joined
     if rounded := next(filter(_EXPONENT.fullmatch, names if pointed else ()), None) or _zeroed(names[:_SAMPLE]):
         problem = "a rounded number and no exact id, so different ids may have become one"
         raise refuse(names.index(rounded), problem, "Export the column again, as text")
-    if ".0" in joined and not as_typed and role != "node_id":
-        plain = Text.of(name.partition(".")[0] if _WHOLE.fullmatch(name) else name for name in names)
+    if ".0" in joined and role != "node_id":
+        kept = np.isin(ids.keys, [] if as_typed is None else as_typed)
+        plain = Text.of(
+            name[:-2] if not keep and _WHOLE.fullmatch(name) else name for name, keep in zip(names, kept, strict=True)
+        )
         ids = Text(np.append(plain.codes, np.int32(-1))[ids.codes], plain.names, plain.keys)
     if role in _REQUIRED or not names:
         return ids
