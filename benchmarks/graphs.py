@@ -1,11 +1,19 @@
-"""Three plain graphs: the default front beside the adversary's, with a constant model for scale."""
+"""Plain graphs: the default against trees where structure matters, and beside the adversary on three usual sets."""
+
+import time
+from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+from scipy.stats import rankdata, zscore
 
 import fairfront
 from benchmarks.harness import Lab, Rows
-from fairfront.front.selection import best
-from fairfront.measures import Sample, summarise, tally
+from benchmarks.peers import graph_trees
+from fairfront.front.limits import best
+from fairfront.measures import MEASURES, Groups, Sample, measure
 
 GRAPHS = {
     "german": (
@@ -22,37 +30,85 @@ GRAPHS = {
 }
 SPLITS = {"german": range(100, 105), "bail": range(100, 103), "nba": range(100, 110)}
 SHOWN = ("auroc", "ndcg", "recall", "di", "efpr", "efnr")
+AUROC, SIDE = MEASURES["auroc"], 100
+Case = tuple[pd.DataFrame, np.ndarray]  # nodes with `label`, `split` and `group`, and (2, edges) of row numbers
 
 
 def run(lab: Lab) -> dict[str, Rows]:
+    return {"structure": structure(lab), "graphs": fairness(lab)}
+
+
+def structure(lab: Lab) -> Rows:
+    cases = {"Tolokers": list(tolokers(lab.data / "graphs" / "tolokers"))}
+    cases |= {f"synthetic: {kind}": [synthetic(kind, 11)] for kind in ("mines", "homophily", "two hops")}
+    rows: Rows = []
+    for name, splits in cases.items():
+        ours, theirs, seconds = np.mean([_against_trees(lab, *case) for case in splits], 0)
+        figures = {"default": f"{ours:.3f}", "trees": f"{theirs:.3f}", "seconds a split": f"{seconds:.0f}"}
+        rows.append({"graph": name, "splits": len(splits), **figures})
+    return rows
+
+
+def tolokers(folder: Path) -> Iterator[Case]:
+    nodes, edges, splits = (pd.read_csv(folder / f, sep="\t") for f in ("nodes.tsv", "edges.tsv.gz", "splits.tsv.gz"))
+    nodes = nodes.drop(columns="id").rename(columns={"banned": "label", "english_tested": "group"})
+    return ((nodes.assign(split=splits[name]), edges.to_numpy().T) for name in splits.columns[1:])
+
+
+def synthetic(kind: str, seed: int) -> Case:
+    """A graph whose nodes' own features say little or nothing of their labels."""
+    random, count = np.random.default_rng(seed), SIDE**2
+    x, label = random.normal(size=(count, 8)), random.random(count) < 0.2
+    if kind == "mines":  # half of the cells of a board show how many of their neighbours are mines
+        cell = np.arange(count).reshape(SIDE, SIDE)
+        pairs = [(cell[1:], cell[:-1]), (cell[:, 1:], cell[:, :-1])]
+        pairs += [(cell[1:, 1:], cell[:-1, :-1]), (cell[1:, :-1], cell[:-1, 1:])]
+        edges = np.hstack([np.reshape(pair, (2, -1)) for pair in pairs])
+        mines = np.bincount(edges.ravel(), label[edges[::-1].ravel()], count).clip(0, 5).astype(int)
+        x = np.eye(7)[np.where(random.random(count) < 0.5, 6, mines)]
+    elif kind == "homophily":  # like links to like
+        edges = random.integers(count, size=(2, 6 * count))
+        chance = np.array([[0.5, 0.15], [0.15, 1]])[tuple(label[edges] * 1)]
+        edges, x = edges[:, random.random(len(chance)) < chance], x + 0.15 * label[:, None]
+    else:  # the label follows products of features two hops away
+        edges = random.integers(count, size=(2, 2 * count))
+        links = csr_array((np.ones(4 * count), np.hstack([edges, edges[::-1]])), shape=(count, count))
+        mean = links / links.sum(1).clip(1)[:, None]
+        signal = zscore(mean @ (mean @ (x[:, 0] * x[:, 1]))) + zscore(mean @ ((x[:, 2] > 0.5) * (mean @ x[:, 3])))
+        label = rankdata(signal + 0.4 * random.normal(size=count)) > 0.8 * count
+    split = random.choice(["train", "validation", "test"], count, p=[0.5, 0.25, 0.25])
+    nodes = pd.DataFrame(x).add_prefix("x")
+    return nodes.assign(label=label * 1, split=split, group=random.integers(2, size=count)), edges
+
+
+def _against_trees(lab: Lab, nodes: pd.DataFrame, edges: np.ndarray) -> tuple[float, float, float]:
+    """The test AUROC of the default and of the trees, and the seconds of our search."""
+    pd.DataFrame(edges.T, columns=["source", "target"]).to_csv(path := lab.scratch / "edges.csv", index=False)
+    start = time.perf_counter()
+    front = fairfront.search(nodes, out=lab.folder(), data="graph", **{"data.edges": path, "groups.column": "group"})
+    seconds = time.perf_counter() - start
+    x = pd.get_dummies(nodes.drop(columns=["label", "split", "group"])).to_numpy(float)
+    labels, test = nodes.label.to_numpy(), np.flatnonzero(nodes.split == "test")
+    scores = graph_trees.scores(x, edges, labels, nodes.split.to_numpy())[test]
+    sample = Sample(labels[test], nodes.group.to_numpy()[test], test, Groups(["0", "1"]))
+    return best(front.models, AUROC).test["auroc"], measure(sample, scores, scores > 0)["auroc"], seconds
+
+
+def fairness(lab: Lab, methods: tuple[str, ...] = ("heads", "adversarial")) -> Rows:
     rows: Rows = []
     for name, (nodes, edges, keys) in GRAPHS.items():
         folder = lab.data / "graphs" / name
         keys = {**keys, "data": "graph", "data.edges": folder / edges, "logger": "none"}
         tests: dict[str, list] = {}
         for seed in SPLITS[name]:
-            for method in ("heads", "adversarial"):
+            for method in methods:
                 front = fairfront.search(folder / nodes, method=method, seed=seed, out=lab.folder(), **keys)
                 reach = max(0.02, min(model.validation["di"] for model in front.models))
-                fair = best([model for model in front.models if model.validation["di"] <= reach], "auroc")
+                fair = best([model for model in front.models if model.validation["di"] <= reach], AUROC)
                 label = method.replace("heads", "default")
-                tests.setdefault(f"{label}, best AUROC", []).append(best(front.models, "auroc").test)
+                tests.setdefault(f"{label}, best AUROC", []).append(best(front.models, AUROC).test)
                 tests.setdefault(f"{label}, di within 0.02", []).append(fair.test)
-            tests.setdefault("constant, flags nothing", []).append(_constant(front.summary.data.counts["test"]))
         for label, figures in tests.items():
-            rows.append(
-                {
-                    "graph": f"{name} ({len(figures)} splits)",
-                    "model": label,
-                    **{n: f"{np.mean([f[n] for f in figures]):.3f}" for n in SHOWN},
-                }
-            )
-    return {"graphs": rows}
-
-
-def _constant(counts: dict[str, dict[str, int]]) -> dict:
-    cell = np.repeat(
-        np.arange(2 * len(counts)), [group[label] for group in counts.values() for label in ("genuine", "spam")]
-    )
-    scores = np.zeros(len(cell))
-    return summarise(tally(Sample(cell % 2, cell // 2, cell, len(counts)), scores, scores > 0), list(counts))[0]
+            means = {key: f"{np.mean([f[key] for f in figures]):.3f}" for key in SHOWN}
+            rows.append({"graph": f"{name} ({len(figures)} splits)", "model": label, **means})
+    return rows

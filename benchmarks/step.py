@@ -8,12 +8,13 @@ from itertools import pairwise
 import pandas as pd
 import torch
 
-from benchmarks.harness import SEEDS, YELP, Lab, Rows, engine
+from benchmarks.harness import SEEDS, YELP, Lab, Rows, session
 from benchmarks.peers.stock import StockGnn
-from fairfront.api.engine import Engine
+from fairfront.methods.search import Search
 
 KEYS = {
     "model": "paper",
+    "view": "hindsight",
     "objectives": ["ndcg", "di", "efpr", "efnr", "xndcg"],
     "batch_size": None,
     "strategy.tolerance": 0,
@@ -29,7 +30,7 @@ def run(lab: Lab) -> dict[str, Rows]:
             stock = _median(StockGnn(pd.read_csv(path), device).gradients)
             for models in (1, CHILDREN) if device == "cuda" else (1,):
                 ours = _step(
-                    engine("train", path, **KEYS, trainer={"accelerator": device.replace("cuda", "gpu")}), models
+                    session("train", path, **KEYS, trainer={"accelerator": device.replace("cuda", "gpu")}), models
                 )
                 rows.append(
                     {
@@ -44,11 +45,11 @@ def run(lab: Lab) -> dict[str, Rows]:
     return {"step": rows}
 
 
-def _step(made: Engine, models: int) -> float:
+def _step(made: Search, models: int) -> float:
     """The median time between steps inside the Trainer, so with the QP and the update, which the peer leaves out."""
     ticks: list[float] = []
-    start = made.bench.warm_start(100).expand(models, -1)
-    made.bench.fit(start, made.strategy, STEPS, observe=lambda *_: ticks.append(time.perf_counter()))
+    start = made.training.warm_start(100).expand(models, -1)
+    made.training.fit(start, made.strategy, STEPS, observe=lambda *_: ticks.append(time.perf_counter()))
     return statistics.median(b - a for a, b in pairwise(ticks))
 
 

@@ -191,7 +191,8 @@ def from_format1(
         parts = np.split(weights, np.cumsum([a * b for a, b in shapes.values()])[:-1])
         state = {name: part.reshape(shape) for (name, shape), part in zip(shapes.items(), parts, strict=True)}
     elif node.get("_target_") != GNN:
-        node = {"network": node, "inputs": "own" if node.get("_target_") == GEOMETRIC else "lines", "neighbours": "all"}
+        inputs = "own" if node.get("_target_") == GEOMETRIC else "lines"
+        node = {"network": node, "inputs": inputs, "neighbours": "all", "labelled": True}
     architecture = Architecture(node, None, None)
     if not trunk:
         return architecture, state

@@ -7,8 +7,8 @@ from fairfront.errors import InputError
 from fairfront.forward import MLP, Architecture, Member, MlpScorer, Scorer
 
 
-def load_scorer(architecture: Architecture, member: Member, trust: Sequence[str] = ()) -> Scorer:
-    """Code outside torch, PyG and fairfront is imported only from the modules that `trust` names."""
+def load_scorer(architecture: Architecture, member: Member, trust: Sequence[str] | None = ()) -> Scorer:
+    """Code outside torch, PyG and fairfront is imported only from the modules that `trust` names; None is all."""
     if architecture.node.get("_target_") == MLP:
         return MlpScorer(architecture, member)
     if not find_spec("torch"):

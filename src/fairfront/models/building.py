@@ -44,7 +44,8 @@ def new_network(node: Mapping[str, Any], graph: Graph, trust: Trust, instance: n
     inputs = node.get("inputs") or ("lines" if graph.hubs else "own")
     neighbours = node.get("neighbours") or affordable(graph, _EDGES)
     # Columns that come from labels must not be passed on, or a node's own label would come back to it.
-    width = layout.columns - known_columns(graph) if inputs == "lines" else max(layout.own, *layout.hubs, 1)
+    labelled = layout.context[-1] if graph.hubs and not layout.live else known_columns(graph)
+    width = layout.columns - labelled * (not node.get("labelled")) if inputs == "lines" else graph.width
     # An instance with a fixed size was made for the user's own columns, without those that we add.
     given = sum(name.startswith("column ") for name in graph.own.names)
     problems = []

@@ -3,7 +3,6 @@
 A module is either a config node, whose `_target_` is called, or a description of an instance, whose attributes are set.
 """
 
-import copy
 import dataclasses
 import enum
 import functools
@@ -12,7 +11,7 @@ import inspect
 import types
 import typing
 import warnings
-from collections import OrderedDict
+from collections import OrderedDict, namedtuple
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -24,7 +23,7 @@ from fairfront.errors import FairfrontWarning, InputError
 from fairfront.options import typed
 
 Trust = Sequence[str] | None  # the modules that may be imported; None for a config that the user wrote
-_LIBRARIES = ("torch.nn.", "torch_geometric.nn.", "fairfront.models.")
+_LIBRARIES = ("torch.nn.", "torch_geometric.nn.", "torch_geometric.utils.", "fairfront.models.")
 _CONTAINERS = {kind.__name__: kind for kind in (list, tuple, set, frozenset, torch.Size)}
 _MAPPINGS = {kind.__name__: kind for kind in (dict, OrderedDict)}
 _HANDED: dict[str, Any] = {}  # the classes and functions of instances that this process was given
@@ -73,14 +72,18 @@ def describe(module: nn.Module) -> dict[str, Any]:
             return {"container": type(value).__name__, "items": [write(item) for item in value]}
         if type(value) in _MAPPINGS.values():
             return {"mapping": type(value).__name__, "items": [[write(k), write(v)] for k, v in value.items()]}
+        if isinstance(value, tuple) and hasattr(value, "_asdict"):
+            # The annotations in a signature that PyG has parsed play no part in a call.
+            parsed = type(value).__module__ == "torch_geometric.inspector"
+            return {"record": write({k: v for k, v in value._asdict().items() if not parsed or type(v) is dict})}
         if isinstance(value, torch.dtype | torch.device):
             return {"torch": str(value).removeprefix("torch.") if isinstance(value, torch.dtype) else "cpu"}
         if isinstance(value, np.ndarray | np.generic):
             return {"numpy": str(value.dtype), "items": write(value.tolist())}
         if isinstance(value, enum.Enum):
-            return {"owner": write(type(value)), "member": value.name}
+            return {"enum": _name(type(value)), "member": value.name}
         if isinstance(value, types.MethodType):
-            return {"owner": write(value.__self__), "member": value.__name__}
+            return {"method": write([value.__func__, value.__self__])}
         if isinstance(value, functools.partial):
             return {"partial": write([value.func, value.args, value.keywords])}
         if isinstance(value, type | types.FunctionType | types.BuiltinFunctionType):
@@ -94,7 +97,7 @@ def describe(module: nn.Module) -> dict[str, Any]:
             return shape | trained | ({} if id(value) in stored else {"items": write(value.flatten().tolist())})
         if not hasattr(value, "__dict__"):
             raise InputError(f"The model holds a {type(value).__name__}, which cannot be stored. Give it as a config.")
-        state = {key: write(item) for key, item in vars(value).items() if not (key == "inspector" and _passes(value))}
+        state = {key: write(item) for key, item in vars(value).items() if not _generated(item)}
         return {"class": _name(type(value)), "state": state}
 
     description: dict[str, Any] = write(module)
@@ -113,13 +116,17 @@ def rebuild(description: Mapping[str, Any], trust: Trust) -> nn.Module:
                 return _CONTAINERS[kind](map(read, items))
             case {"mapping": kind, "items": items}:
                 return _MAPPINGS[kind]((read(key), read(value)) for key, value in items)
+            case {"record": fields}:
+                return namedtuple("Record", (fields := read(fields)))(**fields)  # type: ignore[misc]
             case {"torch": name}:
                 kinds = {key: value for key, value in vars(torch).items() if isinstance(value, torch.dtype)}
                 return kinds.get(name, torch.device("cpu"))
             case {"numpy": dtype, "items": items}:
                 return np.array(read(items), dtype)[()]
-            case {"owner": owner, "member": name} if not name.startswith("__"):
-                return getattr(read(owner), name)
+            case {"enum": kind, "member": name}:
+                return _find(kind, trust, called=False)[name]
+            case {"method": parts}:
+                return types.MethodType(*read(parts))
             case {"partial": parts}:
                 function, args, keys = read(parts)
                 return functools.partial(function, *args, **keys)
@@ -142,10 +149,16 @@ def rebuild(description: Mapping[str, Any], trust: Trust) -> nn.Module:
                     MessagePassing.__init__(made)
                 vars(made).update({key: read(value) for key, value in state.items()})
                 return made
-        return copy.copy(node)
+        return node
 
     module: nn.Module = read(description)
     return module
+
+
+def _generated(value: object) -> bool:
+    """Whether PyG made this attribute from the class, and a module does as well without."""
+    maker = getattr(value, "__module__", None) or ""
+    return type(value).__name__ == "Inspector" or maker.startswith("torch_geometric.nn.sequential_")
 
 
 def _passes(value: object) -> bool:

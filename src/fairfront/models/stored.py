@@ -1,7 +1,7 @@
 """Stored models that need torch: their scores, and their Lightning checkpoints."""
 
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +13,7 @@ from fairfront.errors import InputError
 from fairfront.files import write_bytes
 from fairfront.forward import FLAT, GEOMETRIC, GNN, HEAD, KNOTS, Architecture, Member, Scorer, misfit
 from fairfront.models.building import new_network, stored_network
+from fairfront.models.code import Trust
 from fairfront.models.network import Network, seeded
 from fairfront.models.reader import Inputs, Reader
 
@@ -24,9 +25,9 @@ _LIGHTNING = "2.0.0"  # the layout of checkpoint that is written
 class TorchScorer(Scorer):
     """It takes the route by which the search measured the model, so that the scores are the same."""
 
-    def __init__(self, architecture: Architecture, member: Member, trust: Sequence[str]) -> None:
+    def __init__(self, architecture: Architecture, member: Member, trust: Trust) -> None:
         super().__init__(architecture, member)
-        self._trust, self._layout = list(trust), architecture.layout
+        self._trust, self._layout = trust, architecture.layout
         self.local = bool(self._layout and self._layout.live)
         self._network: Network | None = None
         self._read: tuple[Graph, Reader] | None = None

@@ -38,7 +38,7 @@ class _Shared:
     """The keys of `model` that are not the module's own arguments."""
 
     learning_rate: Positive = 0.01
-    decay: Amount = 0.0  # the weight decay, times the training rows
+    decay: Amount | None = 0.0  # the weight decay, times the training rows; None follows the view
     batch_size: Size | None = 1024
     steps: Size | None = None
     checks: Count = 0
@@ -60,8 +60,9 @@ def variants(
     plain = keys.get("_target_") == MLP and known_columns(graph) > 0
     if plain:  # the plainest variant, which small tables need, reads a node and its neighbours' means
         keys["in_channels"] = 2 * len(graph.own.names)
-    steps = shared.steps or (int(np.clip(1.7 * rows**0.5, 20, 4000)) if shared.batch_size else 100)
-    decay = min(shared.decay / rows, MOST_DECAY)
+    steps, usual = (min(18 * rows**0.25, 1500), 30_000) if graph.table else (np.clip(1.7 * rows**0.5, 20, 4000), 50_000)
+    steps = shared.steps or (int(steps) if shared.batch_size else 100)
+    decay = min((usual if shared.decay is None else shared.decay) / rows, MOST_DECAY)
     found = [
         Variant(keys, instance, "warm start", shared.learning_rate, decay, shared.batch_size, steps, shared.checks)
     ]
