@@ -67,12 +67,20 @@ def test_caveats_stand_beside_the_answer(front, altered, opened, fields):
     run = altered(front, data=replace(front.summary.data, **fields))
     page = opened(run)
     (caveat,) = run.summary.data.caveats()
-    assert caveat in page.inner_text("#answer")
+    assert caveat.replace("`", "") in page.inner_text("#answer")
     if not run.summary.data.certifies:
         assert "10,000 labelled reviews" in page.text_content("h1")
         assert page.is_disabled("#limit-efpr")
         assert page.is_enabled("#limit-di")
-        assert not re.search(r"Promise|are the promise|95% likely|sure that", page.inner_text("main"))
+        assert not re.search(r"Promise|are the promise|95% range|sure that", page.inner_text("main"))
+
+
+def test_counts_from_selected_labels_are_those_of_the_labelled_rows(front, altered, opened):
+    data = front.summary.data
+    labelled = {"newcomers": {"genuine": 600, "spam": 300}, "regulars": {"genuine": 100, "spam": 0}}
+    run = altered(front, data=replace(data, labels="selected", counts=data.counts | {"validation": labelled}))
+    page, chosen = opened(run, address="#confidence=0.95"), run.select()
+    assert count(page, "Spam let through") == pytest.approx(3000 * (1 - chosen.validation["recall"]), abs=1)
 
 
 def test_users_text_stays_text(awkward, altered, opened, assert_sound, cli):

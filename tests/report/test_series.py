@@ -38,7 +38,7 @@ def test_a_backtest_sets_promised_beside_measured(backtest, visit, assert_sound,
         "From 2024-03-01: No model meets the limits.",
         *backtest.data.caveats(),
     ):
-        assert fact in page.inner_text("main")
+        assert fact.replace("`", "") in page.inner_text("main")
         assert fact in printed
     plot = page.locator("figure", has_text="False-alarm gap (efpr)").first.locator(".chart")
     heights = [plot.locator(f".point.c0 >> nth={k}").bounding_box()["y"] for k in range(2)]
@@ -90,6 +90,6 @@ def test_labels_of_flagged_rows_are_not_passed_off_as_the_traffic(scored, visit,
         scored.assign(flag=flagged, label=scored["label"].where(flagged)), out="audit", resamples=20
     )
     page = visit(tmp_path / "audit/audit.html")
-    assert audit.caveat in page.inner_text("section.first")
+    assert audit.caveat.replace("`", "") in page.inner_text("section.first")
     assert "(recall)" not in page.inner_text("main")
     assert "The labelled rows only, not the traffic" in page.text_content("main")

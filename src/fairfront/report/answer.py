@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from fairfront.data.profile import Profile
 from fairfront.front.run import Entry, Run, Summary, groups_of
 from fairfront.measures import MEASURES, Figures, Measure
@@ -41,8 +43,10 @@ class Question:
     @cached_property
     def mix(self) -> dict[str, dict[str, float]]:
         """Each group's honest and spam rows, in every `PER` rows."""
-        groups = groups_of(self.summary.data)
-        shares = PER * groups.membership[groups.spans[self.factor]] @ self.run.shares("validation")
+        data, groups = self.summary.data, groups_of(self.summary.data)
+        labelled = np.array([[own["genuine"], own["spam"]] for own in data.counts["validation"].values()])
+        shares = self.run.shares("validation") if data.certifies else labelled / labelled.sum()
+        shares = PER * groups.membership[groups.spans[self.factor]] @ shares
         levels = zip(groups.levels(self.factor), shares.tolist(), strict=True)
         return {level: {"genuine": genuine, "spam": spam} for level, (genuine, spam) in levels}
 

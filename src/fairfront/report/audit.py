@@ -84,7 +84,7 @@ def _cards(audit: Audit) -> list[Card]:
             label(measure),
             value,
             unit,
-            f"{audit.confidence:.0%} sure that it lies between {low.removesuffix(' points')} and {high}.",
+            f"{100 * audit.confidence:g}% sure that it lies between {low.removesuffix(' points')} and {high}.",
         )
 
     known = [name for name in ("flag_rate", "efpr", "recall", "di", "di_ratio") if audit.measures.get(name) is not None]

@@ -5,7 +5,7 @@ from pathlib import Path
 from statistics import fmean
 
 from fairfront.front.backtest import Backtest, Period
-from fairfront.measures import Measure
+from fairfront.measures import MEASURES, Measure, split_name
 from fairfront.report.parts import Chart, Series, Sheet, columns_by_role
 from fairfront.report.private import scrubbed_value
 from fairfront.report.rendering import write_page
@@ -127,7 +127,9 @@ def _compared(backtest: Backtest, age: int) -> int:
 
 
 def _measures(backtest: Backtest) -> list[Measure]:
-    return [measure_of(name) for name in dict.fromkeys(["flag_rate", "recall", *backtest.limits, "efpr", "auroc"])]
+    plugins = [name for period in backtest.chosen for name in period.promised if split_name(name)[0] not in MEASURES]
+    names = ["flag_rate", "recall", *backtest.limits, *plugins, "efpr", "auroc"]
+    return [measure_of(name) for name in dict.fromkeys(names)]
 
 
 def _cards(backtest: Backtest) -> list[Card]:

@@ -1,6 +1,7 @@
 """Static fronts for a paper: each quality against each gap, with the runs overlaid."""
 
 import math
+import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -23,6 +24,7 @@ COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 _MARKERS = "os^Dv"
 ACROSS = 4
 _DPI = 280
+_TODAY: dict[str, Any] = {"linestyle": "none", "marker": "x", "color": "black"}
 _FAINT: dict[str, Any] = {"linestyle": "none", "alpha": 0.25}
 
 
@@ -71,7 +73,7 @@ def _figure(runs: Sequence[Run], quality: Measure, gaps: Sequence[Measure]) -> "
         panels.append(axes)
         if not sum(_draw(axes, run, gap, quality, part, _style(i)) for i, run in enumerate(runs)):
             axes.text(0.5, 0.5, "undefined", ha="center", color="0.4", transform=axes.transAxes)
-        axes.set_xlabel(label(gap), parse_math=False)
+        axes.set_xlabel(textwrap.fill(label(gap), 30), parse_math=False)
         axes.set_ylabel("" if k % across else f"{label(quality)}, {part}")
         axes.tick_params(labelleft=k % across == 0)
         tidy(axes)
@@ -79,6 +81,7 @@ def _figure(runs: Sequence[Run], quality: Measure, gaps: Sequence[Measure]) -> "
         keys = [(name, _style(i)) for i, name in enumerate(names_of(runs))]
     else:
         keys = [("Efficient for this pair on validation", _style(0)), ("Other models", _style(0) | _FAINT)]
+    keys += [("What runs today", _TODAY)] * any(run.summary.baseline for run in runs)
     legend = figure.legend(
         [Line2D([], [], **style) for _, style in keys],
         ["" for _ in keys],
@@ -104,6 +107,8 @@ def _draw(axes: "Axes", run: Run, gap: Measure, quality: Measure, part: str, sty
         edge = points[efficient(costs([model.validation for model in models], pair))]
         axes.plot(*points.T, **style | _FAINT)
         axes.plot(*edge[edge[:, 0].argsort()].T, **style, zorder=3)
+    if today := run.summary.baseline:
+        axes.plot(*np.array([getattr(today, part).get(axis.name) for axis in pair], float), **_TODAY, zorder=4)
     return len(models)
 
 

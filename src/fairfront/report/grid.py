@@ -70,6 +70,6 @@ def _figure(grid: Grid, labels: dict[str, str]) -> "Figure":
         tidy(axes)
         axes.set_yticks(range(len(names)), [""] * len(names) if k % across else names, parse_math=False)
         axes.set_ylim(len(names) - 0.5, -0.5)
-        axes.set_title(title, fontsize=9, loc="left", parse_math=False)
+        axes.set_title(textwrap.fill(title, 34), fontsize=9, loc="left", parse_math=False)
     figure.suptitle(f"Means on the {grid.part} split; bars are one standard deviation over seeds", fontsize=10)
     return figure

@@ -23,7 +23,7 @@ function remedy(words, change) {
   button.addEventListener("click", () => {
     change();
     commit();
-    $("copy").focus({ preventScroll: true });
+    ($("choice").querySelector("button") ?? $("copy")).focus({ preventScroll: true });
   });
   return button;
 }
@@ -54,7 +54,9 @@ function advice({ run, table, limits, faults, confident, picked, id }) {
   const cause = close
     ? `On validation figures alone ${close} would, but the margin for error is too wide to be sure.`
     : "None does even on its validation figures.";
-  const fewer = limits.has("precision") ? " Flagging less may do: given these limits, fairfront select names the budget." : "";
+  const fewer = limits.has("precision")
+    ? " Flagging less may do: given these limits, fairfront select names the budget."
+    : "";
   return ["No detector meets these limits.", cause + fewer, relaxations(table, limits).map(relax)];
 }
 
@@ -65,28 +67,52 @@ function drawChoice(view) {
     const bound = table.get(name).bound[run.models.indexOf(chosen)];
     return `its ${phrase(name)} is ${confident ? atWorst(bound, name) : amount(bound, name)}`;
   });
-  const set = [...state.limits].map(([name, limit]) => `${phrase(name)} ${limits.has(name) ? atWorst(limits.get(name), name) : limit}`);
+  const set = [...state.limits].map(
+    ([name, limit]) => `${phrase(name)} ${limits.has(name) ? atWorst(limits.get(name), name) : limit}`,
+  );
   show($("terms"), set.length ? `The limits: ${set.join("; ")}.` : "No limit is set.");
   if (chosen) {
-    const among = qualified.size > 1 ? `is the best on ${phrase(view.maximize)} of the ${qualified.size} that qualify` : "is the only model that qualifies";
+    const among =
+      qualified.size > 1
+        ? `is the best on ${phrase(view.maximize)} of the ${qualified.size} that qualify`
+        : "is the only model that qualifies";
     const sure = confident ? "With 95% confidence" : "On validation, with no margin for error";
     show($("headline"), answer.headline);
     show($("lead"), answer.lead);
     show(
       $("choice"),
-      paragraph(html("b", { id: "chosen" }, chosen.id), ` ${id ? "is your pick" : among}. `, held.length > 0 && `${sure}, ${held.join(", and ")}.`),
+      paragraph(
+        html("b", { id: "chosen" }, chosen.id),
+        ` ${id ? "is your pick" : among}. `,
+        held.length > 0 && `${sure}, ${held.join(", and ")}.`,
+      ),
       chosen.cautions.map((sentence) => html("p", { class: "caution" }, sentence)),
     );
-    show($("command"), command(view).split(" ").map((word, k) => [k > 0 && " ", html("span", {}, word)]));
+    show(
+      $("command"),
+      command(view)
+        .split(" ")
+        .map((word, k) => [k > 0 && " ", html("span", {}, word)]),
+    );
     show($("where"), `Change run= if the folder is not at ./${run.folder}`);
     show($("copy"), "Copy the command");
   } else {
     const [headline, cause, buttons] = advice(view);
     const instead = `The figures below are those of ${shown === run.today ? "today's detector" : shown.id}.`;
-    const ways = buttons.filter((button) => button?.textContent.startsWith("Relax")).map((button) => button.textContent);
+    const ways = buttons
+      .filter((button) => button?.textContent.startsWith("Relax"))
+      .map((button) => button.textContent);
     show($("headline"), headline);
     show($("lead"), `${cause} ${ways.map((way, k) => (k ? `Or r${way.slice(1)}.` : `${way}.`)).join(" ")} ${instead}`);
-    show($("choice"), html("div", { class: "caution" }, paragraph(html("b", {}, headline), ` ${cause}`), html("p", { class: "remedies" }, buttons)));
+    show(
+      $("choice"),
+      html(
+        "div",
+        { class: "caution" },
+        paragraph(html("b", {}, headline), ` ${cause}`),
+        html("p", { class: "remedies" }, buttons),
+      ),
+    );
     show($("command"));
   }
   $("export").hidden = !chosen;
@@ -94,7 +120,13 @@ function drawChoice(view) {
   show(
     $("cards").firstElementChild,
     answer.cards.map(({ title, value, unit, detail }) =>
-      html("div", { class: "card" }, html("p", { class: "title" }, title), html("p", { class: "value" }, html("b", {}, value), ` ${unit}`), paragraph(detail)),
+      html(
+        "div",
+        { class: "card" },
+        html("p", { class: "title" }, title),
+        html("p", { class: "value" }, html("b", {}, value), ` ${unit}`),
+        paragraph(detail),
+      ),
     ),
   );
 }

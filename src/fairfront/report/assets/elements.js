@@ -57,7 +57,7 @@ function scale(values, from, to, count = 5) {
   if (high - low < 1e-9) [low, high] = [low < 0 ? low - 0.01 : Math.max(0, low - 0.01), high + 0.01];
   const power = 10 ** Math.floor(Math.log10((high - low) / count));
   const step = power * [1, 2, 5, 10].find((k) => k * power * count * 1.0001 >= high - low);
-  const [first, last] = [Math.floor(low / step), Math.ceil(high / step)];
+  const [first, last] = [Math.floor(low / step + 1e-9), Math.ceil(high / step - 1e-9)];
   const place = (value) => from + ((value / step - first) / (last - first)) * (to - from);
   place.ticks = Array.from({ length: last - first + 1 }, (_, k) => Number(((first + k) * step).toPrecision(10)));
   return place;

@@ -16,7 +16,17 @@ function draw(typing) {
   for (const id of MENUS) $(id).value = state[id];
   $("model").value = state.id;
   drawLimits(view, typing);
-  for (const each of [drawChoice, drawLedger, drawLegend, drawScatter, drawParallel, drawGroups, drawSplits, drawModels]) each(view);
+  for (const each of [
+    drawChoice,
+    drawLedger,
+    drawLegend,
+    drawScatter,
+    drawParallel,
+    drawGroups,
+    drawSplits,
+    drawModels,
+  ])
+    each(view);
 }
 
 // All the changes to one limit, until the reader leaves it, make one step for Back.
@@ -35,7 +45,11 @@ function pick(id) {
 }
 
 for (const id of ["x", "y", "maximize"]) {
-  options($(id), FIGURES.filter((name) => CHOICES[id].includes(name)), (name) => MEASURES.get(name).label);
+  options(
+    $(id),
+    FIGURES.filter((name) => CHOICES[id].includes(name)),
+    (name) => MEASURES.get(name).label,
+  );
 }
 buildLimits();
 draw();
@@ -44,7 +58,7 @@ document.addEventListener("input", ({ target }) => {
   if (target.id === "model" || target.name === "model") return pick(target.value);
   if (target.dataset.limit) setLimit(target);
   else state[target.id] = target.value;
-  // A model that was picked would hide what the limits choose, and its id means nothing in another run.
+  // A pick would hide which model is best, and its id means nothing in another run.
   if (target.id === "run" || target.id === "maximize") state.id = "";
   // Browsers allow only so many changes of address a second, so a slider's is written when it is let go.
   if (target.type === "range") draw(target);

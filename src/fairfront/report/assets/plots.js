@@ -50,12 +50,18 @@ function drawScatter(view) {
   const layer = (of) => {
     const points = edge(of.models, x, y).filter(drawn).map(at);
     const point = (model) => {
-      const tip = [`${of.name} ${model.id}`, ...[y, x].map((name) => `${phrase(name)}: ${amount(model[part][name], name)}`)];
+      const tip = [
+        `${of.name} ${model.id}`,
+        ...[y, x].map((name) => `${phrase(name)}: ${amount(model[part][name], name)}`),
+      ];
       const mark = marker(RUNS.indexOf(of), ...at(model), standing(view, of, model), tip.join("\n"));
       return fill(mark, { "data-model": of === run && model.id }, []);
     };
     const joined = points.sort((a, b) => a[0] - b[0]).join(" ");
-    return [svg("polyline", { points: joined, class: `path edge ${colour(RUNS.indexOf(of))}` }), of.models.filter(drawn).map(point)];
+    return [
+      svg("polyline", { points: joined, class: `path edge ${colour(RUNS.indexOf(of))}` }),
+      of.models.filter(drawn).map(point),
+    ];
   };
   const callout = (model, kind) => {
     if (!drawn(model)) return null;
@@ -64,12 +70,24 @@ function drawScatter(view) {
   };
   const [unitX, unitY] = [x, y].map((name) => MEASURES.get(name).unit);
   const marks = [
-    across.ticks.map((t) => [line(across(t), top, across(t), bottom, "grid"), text(across(t), bottom + 17, "middle", "", tick(t, unitX))]),
-    up.ticks.map((t) => [line(left, up(t), right, up(t), "grid"), text(left - 8, up(t) + 4, "end", "", tick(t, unitY))]),
+    across.ticks.map((t) => [
+      line(across(t), top, across(t), bottom, "grid"),
+      text(across(t), bottom + 17, "middle", "", tick(t, unitX)),
+    ]),
+    up.ticks.map((t) => [
+      line(left, up(t), right, up(t), "grid"),
+      text(left - 8, up(t) + 4, "end", "", tick(t, unitY)),
+    ]),
     text(0, 15, "start", "axis", title(y)),
     text(right, height - 5, "end", "axis", title(x)),
-    limits.has(x) && [line(across(limits.get(x)), top, across(limits.get(x)), bottom, "limit"), text(across(limits.get(x)) + 5, bottom - 6, "start", "", "limit")],
-    limits.has(y) && [line(left, up(limits.get(y)), right, up(limits.get(y)), "limit"), text(right - 4, up(limits.get(y)) - 5, "end", "", "limit")],
+    limits.has(x) && [
+      line(across(limits.get(x)), top, across(limits.get(x)), bottom, "limit"),
+      text(across(limits.get(x)) + 5, bottom - 6, "start", "", "limit"),
+    ],
+    limits.has(y) && [
+      line(left, up(limits.get(y)), right, up(limits.get(y)), "limit"),
+      text(right - 4, up(limits.get(y)) - 5, "end", "", "limit"),
+    ],
     inLayers(view).map(layer),
     run.before !== view.shown || !view.chosen ? callout(run.before, "before") : null,
     (view.chosen ?? view.picked) && callout(view.shown, "chosen"),
@@ -81,7 +99,8 @@ function drawParallel(view) {
   const { part } = view;
   const wanted = AXES.length > 1 ? AXES : ["recall", ...AXES, ...FIGURES.filter((name) => MEASURES.get(name).gap)];
   const names = [...new Set(wanted)].filter((name) => everyValue(part, name).some(Number.isFinite));
-  if (names.length < 2) return show($("parallel"), html("p", { class: "caution" }, `Too few are defined on the ${part} rows.`));
+  if (names.length < 2)
+    return show($("parallel"), html("p", { class: "caution" }, `Too few are defined on the ${part} rows.`));
   const width = $("all").clientWidth;
   const [top, bottom, room] = [42, 230, width / names.length];
   const axes = names.map((name, k) => {
@@ -90,13 +109,17 @@ function drawParallel(view) {
   });
   const trace = (model, kind) => {
     const known = axes.map(({ name }) => Number.isFinite(model[part][name]));
-    const d = axes.map(({ name, x, place }, k) => (known[k] ? `${known[k - 1] ? "L" : "M"}${x} ${place(model[part][name])}` : ""));
+    const d = axes.map(({ name, x, place }, k) =>
+      known[k] ? `${known[k - 1] ? "L" : "M"}${x} ${place(model[part][name])}` : "",
+    );
     return svg("path", { d: d.join(""), class: `trace ${kind}` }, svg("title", {}, model.id));
   };
   const axis = ({ name, x, place }) => [
     line(x, top, x, bottom, "spine"),
     text(x, 14, "middle", "axis", clipped(name, Math.floor(room / 7)), svg("title", {}, phrase(name))),
-    [place.ticks[0], place.ticks.at(-1)].map((t) => text(x, place(t) < bottom - 1 ? top - 8 : bottom + 16, "middle", "", `${t}`)),
+    [place.ticks[0], place.ticks.at(-1)].map((t) =>
+      text(x, place(t) < bottom - 1 ? top - 8 : bottom + 16, "middle", "", `${t}`),
+    ),
   ];
   const marks = [
     inLayers(view).map((run) => run.models.map((model) => trace(model, standing(view, run, model)))),

@@ -39,18 +39,17 @@ function drawSeries(node, { title, labels, series, unit, limit }) {
       line(left, up(t), right, up(t), t ? "grid" : "spine"),
       text(left - 8, up(t) + 4, "end", "", tick(t, unit)),
     ]),
-    labels.map((label, k) => k % stride === 0 && across(k) + 3 * longest < width && text(across(k), bottom + 18, "middle", "", label)),
+    labels.map(
+      (label, k) =>
+        k % stride === 0 && across(k) + 3 * longest < width && text(across(k), bottom + 18, "middle", "", label),
+    ),
     series.map(band),
     limit !== null && line(left, up(limit), right, up(limit), "limit"),
     series.map(trace),
   ];
   const keys = series.map((s) => key(marker(look(s)[0], 10, 10, look(s)[1]), s.name));
   if (limit !== null) keys.push(key(line(0, 10, 16, 10, "limit"), "limit"));
-  show(
-    node,
-    keys.length > 1 && html("ul", { class: "legend" }, keys),
-    chart(width, bottom + 24, title, marks),
-  );
+  show(node, keys.length > 1 && html("ul", { class: "legend" }, keys), chart(width, bottom + 24, title, marks));
 }
 
 function drawCharts() {

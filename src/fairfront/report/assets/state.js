@@ -21,8 +21,18 @@ const preferring = (names, ...wanted) => [...new Set([...wanted.filter((name) =>
 const CHOICES = {
   run: RUNS.map((_, k) => `${k}`),
   confidence: [`${DATA.confidence}`, "null"],
-  maximize: preferring(FIGURES.filter((name) => MEASURES.get(name).sign), "recall"),
-  x: preferring(FIGURES, ...["efpr", ...AXES].filter((name) => AXES.includes(name) && MEASURES.get(name).sign > 0), "efpr", "di"),
+  maximize: preferring(
+    FIGURES.filter((name) => MEASURES.get(name).sign),
+    "recall",
+  ),
+  x: preferring(
+    FIGURES,
+    ...[...RUNS[0].suggested.map(([name]) => name), RUNS[0].gap, ...AXES].filter(
+      (name) => AXES.includes(name) && MEASURES.get(name).sign > 0,
+    ),
+    "efpr",
+    "di",
+  ),
   y: preferring(FIGURES, ...AXES.filter((name) => MEASURES.get(name).sign < 0), "recall"),
   part: PARTS,
 };
