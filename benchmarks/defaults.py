@@ -7,7 +7,7 @@ from benchmarks.harness import SEEDS, YELP, Lab, Rows
 def run(lab: Lab) -> dict[str, Rows]:
     rows: Rows = []
     for name in YELP[1:]:
-        keys = {"model": "paper", "objectives": ["ndcg", "efpr"], "seed": SEEDS[0]}
+        keys = {"model": "paper", "objectives": ["ndcg", "efpr"], "seed": SEEDS[0], "view": "hindsight"}
         walk, evolve = (
             fairfront.search(lab.table(name, SEEDS[0]), method=method, out=lab.folder(), **keys).summary
             for method in ("predictor_corrector", "stochastic")

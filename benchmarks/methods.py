@@ -7,10 +7,7 @@ import torch
 from matplotlib.figure import Figure
 
 import fairfront
-from benchmarks.harness import ROOT, SEEDS, YELP, Lab, Rows, engine
-from benchmarks.peers.mgda import Mgda
-from fairfront.front.judge import Judge
-from fairfront.front.pareto import costs, efficient, hypervolume
+from benchmarks.harness import ROOT, SEEDS, YELP, Lab, Rows, session
 
 # SciPy's QP is the faster, and the methods that solve the most QPs gain the most from it.
 PAPERS = {
@@ -19,6 +16,7 @@ PAPERS = {
     "weighted": {"method": "weighted"},
     "adversarial": {"method": "adversarial"},
 }
+VIEW = "hindsight"  # the papers' setting
 WARM_STARTS = (50, 100, 200, 400, None)
 
 
@@ -33,7 +31,7 @@ def run(lab: Lab) -> dict[str, Rows]:
     results = {}
     for name in YELP:
         for gap in ("efpr", "xndcg"):
-            keys = {"objectives": ["ndcg", gap], "seed": SEEDS[0], "logger": "none"}
+            keys = {"objectives": ["ndcg", gap], "seed": SEEDS[0], "logger": "none", "view": VIEW}
             runs = [
                 (method, {"model": "paper", **more})
                 for method, more in list(PAPERS.items())[: None if gap == "efpr" else 2]
@@ -79,16 +77,20 @@ def run(lab: Lab) -> dict[str, Rows]:
 
 def _torchjd(table: Path) -> Point:
     """One descent, with every fourth step's model as a candidate."""
-    names = ["ndcg", "efpr"]
-    bench = engine("train", table, model="paper", objectives=names, strategy="weighted", seed=SEEDS[0]).bench
-    bench.meter.reset()
-    visited = [bench.warm_start(None)]
-    bench.fit(visited[0], Mgda(), 240, observe=lambda _, __, weights: visited.append(weights.clone()))
-    judge, weights = Judge(bench), torch.cat(visited[::4])
-    entries = judge.validate([""] * len(weights), weights)
-    kept, seconds = efficient(costs([entry.validation for entry in entries], names)), bench.meter.seconds
-    tested = judge.test([entries[i] for i in kept], weights[kept])
-    return Point("TorchJD MGDA", seconds, hypervolume([entry.test for entry in tested], names) or 0)
+    keys = {
+        "strategy": "torchjd",
+        "strategy.aggregator._target_": "torchjd.aggregation.MGDA",
+        "strategy.learning_rate": 0.01,
+    }
+    # It gets our model, surrogates, mini-batches and warm start, so that only the aggregation differs.
+    search = session("train", table, model="paper", objectives=["ndcg", "efpr"], seed=SEEDS[0], view=VIEW, **keys)
+    training = search.training
+    training.meter.reset()
+    start = training.warm_start(None)
+    weights = torch.cat([start, *training.trace(start, search.strategy, 240, trail=True)[1]][::4])
+    ids = [f"m{i:03}" for i in range(len(weights))]
+    measured = training.evaluator.front(ids, lambda i, part: training.scores(weights[i], part))
+    return Point("TorchJD MGDA", training.meter.seconds, measured.hypervolume["test"] or 0)
 
 
 def _draw(results: dict[str, list[Point]]) -> None:

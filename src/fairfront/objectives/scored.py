@@ -65,7 +65,7 @@ class Scored:
         """The same scores and flags, in other groups."""
         kept = slice(None) if grouping.rows is None else grouping.rows
         hidden = self.hidden if grouping.rows is None or not self.hidden else (torch.cat(self.hidden, 1)[:, kept],)
-        traffic = self.unlabelled and grouping.traffic and self.unlabelled.regrouped(grouping.traffic)
+        traffic = self.traffic.regrouped(grouping.traffic) if grouping.traffic else None
         return _Regrouped(
             self.scores[:, kept], grouping.cells, hidden, self.own, traffic, whole=self, pool=grouping.pool
         )

@@ -128,7 +128,7 @@ class Learner(LightningModule):
         # With no gradient the optimizer changes nothing, but Lightning counts the step.
         self.weights.grad = None if step.exact else direction.contiguous()
         self.optimizers().step()  # type: ignore[union-attr]
-        self.lr_schedulers().step()  # type: ignore[union-attr, call-arg]
+        self.lr_schedulers().step()  # type: ignore[union-attr]
 
 
 def _ramp(steps: float, step: int) -> float:

@@ -133,7 +133,7 @@ class Launcher:
             forks = self.device.type == "cpu" and "fork" in multiprocessing.get_all_start_methods()
             strategy = "ddp_fork" if forks and keys.strategy != "ddp_spawn" else "ddp_spawn"
             devices = keys.devices
-        options = {
+        options: dict[str, Any] = {
             "max_epochs": 1,
             "log_every_n_steps": every,
             "val_check_interval": every,
