@@ -148,7 +148,7 @@ def _sheet(cells: Cells, path: Path, reading: Reading) -> Path:
     try:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
-        sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names}
     except CalamineError as error:
         raise InputError(f"{cells.name} cannot be read as an Excel workbook ({error}); save it again.") from None
     # Sheets of notes are narrow.
