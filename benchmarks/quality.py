@@ -1,4 +1,4 @@
-"""The default search against LightGBM with per-group thresholds: what each catches, and how long each takes."""
+"""The default search in hindsight against LightGBM with per-group thresholds: what each catches, and how long each takes."""
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,9 @@ def run(lab: Lab) -> dict[str, Rows]:
             costs.append(
                 [
                     *process("benchmarks.peers.trees", path, saved),
-                    *process("fairfront", "search", f"data.path={path}", f"seed={seed}", f"out={out}"),
+                    *process(
+                        "fairfront", "search", f"data.path={path}", "view=hindsight", f"seed={seed}", f"out={out}"
+                    ),
                 ]
             )
             peer = dict(np.load(saved))

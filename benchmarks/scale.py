@@ -5,19 +5,10 @@ from fairfront import Front
 
 
 def run(lab: Lab) -> dict[str, Rows]:
-    peer, _ = process("benchmarks.peers.trees", lab.table("YelpZip", SEEDS[0]), lab.scratch / "trees.npz")
     rows: Rows = []
-    for copies in (10, 33):
+    for copies in (1, 3, 10):
         path, out = lab.table("YelpZip", SEEDS[0], copies), lab.folder()
-        seconds, memory = process("fairfront", "search", f"data.path={path}", f"out={out}")
-        path.unlink()
+        seconds, memory = process("fairfront", "search", f"data.path={path}", "data.ignore=split", f"out={out}")
         reviews = Front(out).summary.data.totals["reviews"]
-        rows.append(
-            {
-                "reviews": f"{reviews:,}",
-                "search": f"{seconds:.0f} s",
-                "peak memory": f"{memory:.1f} GiB",
-                f"against LightGBM on YelpZip ({peer:.1f} s)": f"{seconds / peer:.2f} times",
-            }
-        )
+        rows.append({"reviews": f"{reviews:,}", "search": f"{seconds:.1f} s", "peak memory": f"{memory:.1f} GiB"})
     return {"scale": rows}

@@ -8,6 +8,8 @@ import pytest
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.update(WANDB_MODE="offline", WANDB_ERROR_REPORTING="false")
 
+from postgres_fixture import database, postgres  # noqa: F401 (fixtures)
+
 import fairfront
 from fairfront.cli import main
 from fairfront.data.synthetic import synthetic_reviews

@@ -63,7 +63,9 @@ def features(table: pd.DataFrame, day: np.ndarray, labels: np.ndarray | None) ->
         known, spam, usual, end = ~np.isnan(labels), labels == 1, np.nanmean(labels), product.since(LABEL_DELAY)
         for start in map(product.since, (LABEL_DELAY + 365, ALWAYS)):
             for who in (known, known & newcomer):
-                columns.append((product.total(spam & who, start, end) + 5 * usual) / (product.total(who, start, end) + 5))
+                columns.append(
+                    (product.total(spam & who, start, end) + 5 * usual) / (product.total(who, start, end) + 5)
+                )
         columns.append(author.mean(columns[-2], usual))
     return np.column_stack(columns).astype(np.float32), newcomer
 

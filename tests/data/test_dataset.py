@@ -4,31 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from loading import load, names, read
 from torch_geometric.data import Data
 
 import fairfront
 from fairfront import InputError
-from fairfront.api.config import Request
-from fairfront.api.settings import CertifySettings
-from fairfront.data.dataset import load_dataset
 from fairfront.data.synthetic import synthetic_reviews
-from fairfront.features.behaviour import Behaviour
-from fairfront.features.priors import fit_priors
-from fairfront.features.segments import Segments
-from fairfront.options import typed
-
-
-def load(table=None, **keys):
-    settings = typed(CertifySettings, Request("certify").updated(keys).compose())
-    return load_dataset(table, settings.data, settings.groups, settings.split, settings.seed)
-
-
-def blocks(graph):
-    return graph.own, *graph.hubs, *graph.context
-
-
-def names(dataset):
-    return [name for block in blocks(dataset.train.graph) for name in block.names]
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +27,7 @@ def nodes():
 
 def test_the_split_keeps_reviewers_whole_and_the_parts_alike():
     table = pd.DataFrame(synthetic_reviews(40000))
-    dataset = load(table)
+    dataset = load(table, view="hindsight")
     table["part"] = dataset.split
     assert table.groupby("user_id").part.nunique().max() == 1
     assert table.drop_duplicates("user_id").part.value_counts(normalize=True).sort_index().tolist() == pytest.approx(
@@ -59,46 +40,59 @@ def test_the_split_keeps_reviewers_whole_and_the_parts_alike():
 
 def test_nothing_follows_the_order_of_ids(reviews):
     ranked = reviews.sort_values("label", kind="stable")
-    dataset = load(ranked.assign(user_id=pd.factorize(ranked.user_id)[0]))
+    dataset = load(ranked.assign(user_id=pd.factorize(ranked.user_id)[0]), view="hindsight")
     train = dataset.train
     assert abs(np.corrcoef(train.rows, train.labels)[0, 1]) < 0.1
 
 
 def test_unlabelled_reviews_stay_in_the_graph(reviews):
-    dataset = load(reviews.assign(label=reviews.label.mask(reviews.index % 2 == 0)))
+    dataset = load(reviews.assign(label=reviews.label.mask(reviews.index % 2 == 0)), view="hindsight")
     assert sum(len(part.rows) for part in dataset.parts.values()) == len(reviews) // 2
-    np.testing.assert_allclose(np.sort(dataset.train.graph.own.x, 0), np.sort(load(reviews).train.graph.own.x, 0))
+    np.testing.assert_allclose(
+        np.sort(dataset.train.graph.own.x, 0), np.sort(load(reviews, view="hindsight").train.graph.own.x, 0)
+    )
 
 
 @pytest.mark.parametrize("absent", [["rating"], ["date"], ["rating", "date"]])
 def test_features_do_without_rating_or_date(reviews, absent):
     for table in (reviews.drop(columns=absent), reviews.assign(**dict.fromkeys(absent, "None"))):
-        dataset = load(table)
+        dataset = load(table, view="hindsight")
         assert not set(absent) & set(names(dataset))
-        assert all(np.isfinite(block.x).all() for block in blocks(dataset.train.graph))
+        assert np.isfinite(load(table).train.graph.lines(np.arange(len(table)))).all()
+        assert all(np.isfinite(block.x).all() for block in dataset.train.graph.blocks)
 
 
 def test_some_empty_cells_are_marked_and_reported(reviews):
     table = reviews.assign(
         rating=reviews.rating.mask(reviews.index % 9 == 0), date=reviews.date.mask(reviews.index % 7 == 0), extra=1
     )
-    dataset = load(table)
+    dataset = load(table, view="hindsight")
     assert {"rating is empty", "date is empty"} <= set(names(dataset))
-    assert "Ignored columns: extra" in " ".join(dataset.profile.notes)
+    assert dataset.profile.columns["extra"].startswith("left out")
+    live = load(table)
+    assert "858 reviews have no date" in " ".join(live.profile.notes)
+    assert (live.split < 0).tolist() == table.date.isna().tolist()
 
 
-def test_no_training_review_sees_its_authors_labels(reviews):
-    behaviour = Behaviour(
-        Segments(reviews.user_id.to_numpy()),
-        Segments(reviews.product_id.to_numpy()),
-        reviews.rating.to_numpy() - 1,
-        None,
-    )
-    own, products = (reviews.user_id == reviews.user_id.mode()[0]).to_numpy(), np.arange(len(behaviour.products))
-    first, second = (fit_priors(behaviour, products, np.where(own, label, reviews.label))[1] for label in (0, 1))
-    for name in first:
-        np.testing.assert_array_equal(first[name][own], second[name][own])
-        assert (first[name] != second[name]).any()
+def test_in_hindsight_no_review_sees_its_authors_labels(reviews):
+    own = (reviews.user_id == reviews.user_id.mode()[0]).to_numpy()
+    table = reviews.assign(split=np.where(own | (reviews.user_id % 3 > 0), "train", "validation"), mark=own)
+    recipes = [load(table.assign(label=table.label.mask(own, k)), view="hindsight").recipe for k in (0, 1)]
+    records = read(table, view="hindsight", **{"data.features": "mark"}).records
+    recipes[1].scaling = recipes[0].scaling
+    first, second = (r.graph(records, np.zeros(len(table), int)).lines(np.arange(len(table))) for r in recipes)
+    mine = records.features["mark"] == 1
+    np.testing.assert_array_equal(first[mine], second[mine])
+    assert (first != second).any()
+
+
+def test_shares_may_leave_rows_unused_and_the_split_has_its_own_seed(reviews):
+    keys = {"view": "hindsight", "split_shares": [0.2, 0.1, 0.3]}
+    first, same, other = (load(reviews, seed=a, split_seed=b, **keys).split for a, b in ((0, 5), (1, 5), (0, 6)))
+    parts = pd.Series(first)[~reviews.user_id.duplicated()].value_counts(normalize=True).sort_index()
+    assert parts.tolist() == pytest.approx([0.4, 0.2, 0.1, 0.3], abs=0.003)
+    assert (first == same).all()
+    assert (first != other).any()
 
 
 def test_a_time_split_hides_the_future_from_earlier_stages(reviews):
@@ -106,18 +100,20 @@ def test_a_time_split_hides_the_future_from_earlier_stages(reviews):
     changed = reviews.assign(
         rating=reviews.rating.mask(late, 1), user_id=reviews.user_id.mask(late, reviews.user_id[0])
     )
-    first, second = (load(table, split="time") for table in (reviews, changed))
+    first, second = (load(table, view="hindsight", split="time") for table in (reviews, changed))
     assert reviews.date[first.split == 0].max() < reviews.date[first.split == 1].min()
     assert (first.split == 2).tolist() == late.tolist()
     for a, b in ((first.train, second.train), (first.validation, second.validation)):
         np.testing.assert_array_equal(a.groups, b.groups)
-        for mine, theirs in zip(blocks(a.graph), blocks(b.graph), strict=True):
+        for mine, theirs in zip(a.graph.blocks, b.graph.blocks, strict=True):
             np.testing.assert_array_equal(mine.x, theirs.x)
 
 
-@pytest.mark.filterwarnings("ignore:The share flagged has drifted")
+@pytest.mark.filterwarnings("ignore::fairfront.errors.FairfrontWarning")
 def test_a_time_split_is_searched_and_scored(reviews):
-    detector = fairfront.search(reviews, split="time", objectives=["recall", "efpr"], logger="none").select()
+    detector = fairfront.search(
+        reviews, view="hindsight", split="time", objectives=["recall", "efpr"], logger="none"
+    ).select()
     late = reviews.date > reviews.date.quantile(0.7)
     flags = detector.score(reviews[late], history=reviews[~late]).flag
     assert flags[reviews.label[late] == 1].mean() == pytest.approx(detector.test["recall"])
@@ -126,7 +122,7 @@ def test_a_time_split_is_searched_and_scored(reviews):
 def test_one_product_with_most_reviews_is_not_quadratic():
     table = synthetic_reviews(200_000)
     table["product_id"][:20_000] = 0
-    assert np.isfinite(load(table).train.graph.mean_operator().data).all()
+    assert np.isfinite(load(table, view="hindsight").train.graph.mean_operator().data).all()
 
 
 @pytest.mark.parametrize(
@@ -134,6 +130,10 @@ def test_one_product_with_most_reviews_is_not_quadratic():
     [
         ({"groups.cut": [1, 4]}, ["1 review", "2 to 4 reviews", "over 4 reviews"]),
         ({"groups.by": "popularity", "groups.share": 0.1}, ["niche products", "popular products"]),
+        (
+            {"groups.by": ["activity", "popularity"]},
+            [f"{g} & {p} products" for g in ("newcomers", "regulars") for p in ("niche", "popular")],
+        ),
         ({"groups.column": "side"}, ["(missing)", "a", "b"]),
         (
             {"groups.column": "side", "groups.by": "activity"},
@@ -144,7 +144,8 @@ def test_one_product_with_most_reviews_is_not_quadratic():
 def test_groups_have_names_and_counts_that_add_up(reviews, keys, expected):
     dataset = load(reviews.assign(side=np.array(["a", "b", None])[reviews.user_id % 3]), **keys)
     assert list(dataset.groups) == expected
-    assert sum(part.counts(len(expected)).sum() for part in dataset.parts.values()) == len(reviews)
+    assert sum(len(part.traffic) for part in dataset.parts.values()) == len(reviews)
+    assert [" & ".join(levels) for levels in zip(*dataset.profile.factors.values(), strict=True)] == expected
 
 
 def test_four_groups_go_through_every_command_and_are_not_needed_to_score(cli, reviews, tmp_path):
@@ -156,8 +157,8 @@ def test_four_groups_go_through_every_command_and_are_not_needed_to_score(cli, r
         ("search", *data, "steps=5", "out=run"),
         ("certify", *data),
         ("select", "run=run", "limits.efpr=0.2", "out=d"),
-        ("score", "model=d", "data.path=t.csv", "out=a.csv"),
-        ("score", "model=d", "data.path=bare.csv", "out=b.csv"),
+        ("score", "model=d", "data.path=t.csv", "history=none", "out=a.csv"),
+        ("score", "model=d", "data.path=bare.csv", "history=none", "out=b.csv"),
     ):
         assert cli(*words)[0] == 0
     a, b = pd.read_csv("a.csv"), pd.read_csv("b.csv")
@@ -170,16 +171,17 @@ def test_an_aware_detector_needs_its_group_column(reviews):
     table = reviews.assign(region=reviews.user_id % 3)
     detector = fairfront.search(table, groups={"column": "region", "aware": True}, steps=2, logger="none").select()
     with pytest.raises(InputError, match="no column 'region'"):
-        detector.score(reviews)
+        detector.score(reviews, history="none")
     with pytest.raises(InputError, match="'9' did not occur"):
-        detector.score(table.assign(region=9))
+        detector.score(table.assign(region=9), history="none")
+    one_empty = detector.score(table.assign(region=table.region.mask(table.index == 0)), history="none")
+    assert one_empty.group[0] == "(missing)"
 
 
-def test_a_group_with_no_spam_is_named_and_refuses_the_objectives_that_need_it(reviews):
+def test_a_group_with_no_spam_is_named_and_what_needs_spam_is_left_out(reviews):
     table = reviews.assign(side=np.where((reviews.user_id % 5 == 0) & (reviews.label == 0), "clean", "rest"))
-    with pytest.raises(InputError, match=r"'clean' has 0 spam.*efnr and xndcg"):
-        fairfront.search(table, groups={"column": "side"})
-    front = fairfront.search(table, groups={"column": "side"}, objectives=["recall", "efpr"], steps=2)
+    front = fairfront.search(table, groups={"column": "side"}, steps=2, logger="none")
+    assert "efnr" in " ".join(front.summary.notes)
     assert front.models[0].test["efnr"] is None
     assert "'clean' is too small to measure well: 0 spam" in " ".join(front.summary.data.notes)
 
@@ -246,7 +248,7 @@ def test_a_repeated_review_id_is_refused_unless_kept(reviews):
 )
 def test_presets_read_as_the_clean_table(reviews, preset, columns):
     seconds = (reviews.date - pd.Timestamp(0)) // pd.Timedelta(seconds=1)
-    date = {"yelp_open": reviews.date.astype(str) + " 22:09:11", "amazon": seconds, "amazon_2023": 1000 * seconds}[
+    date = {"yelp_open": reviews.date.astype(str) + " 00:00:00", "amazon": seconds, "amazon_2023": 1000 * seconds}[
         preset
     ]
     reviews.assign(date=date).rename(columns=columns).to_json("r.json", orient="records", lines=True)
@@ -266,7 +268,10 @@ ODD = {
     "no rows": lambda t: t.head(0),
     "one class": lambda t: t.assign(label=0),
     "one product": lambda t: t.assign(product_id=1),
-    "one reviewer": lambda t: t.assign(user_id=1),
+    "one reviewer": lambda t: t.assign(user_id=1, date=None),
+    "no product column": lambda t: t.drop(columns="product_id"),
+    "unnamed product": lambda t: t.rename(columns={"product_id": "business"}),
+    "two dates": lambda t: t.assign(date=np.where(t.index % 9, "2020-01-02", "2020-01-01")),
     "one group": lambda t: t.drop_duplicates("user_id"),
     "no labels": lambda t: t.assign(label=np.nan),
     "no label column": lambda t: t.drop(columns="label"),
@@ -280,7 +285,7 @@ ODD = {
 def test_odd_tables_work_or_are_refused_in_one_line(cli, reviews, tmp_path, kind):
     ODD[kind](reviews).to_csv("t.csv", index=False)
     status, printed = cli("search", "data.path=t.csv", "steps=2", "warm_start=30", "logger=none", "out=run")
-    works = kind in ("one product", "all ties", "no test part")
+    works = kind in ("one product", "no product column", "all ties", "no test part")
     assert status == (0 if works else 2)
     assert printed.count("fairfront: ") == (not works)
     assert (tmp_path / "run/front.json").exists() == works

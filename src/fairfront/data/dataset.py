@@ -14,7 +14,7 @@ from fairfront.data.options import DatasetOptions
 from fairfront.data.profile import Profile
 from fairfront.data.recipe import GIVEN_SCORE, Recipe, fit_recipe
 from fairfront.data.records import Records
-from fairfront.data.replay import replay
+from fairfront.data.replay import as_of_today, replay
 from fairfront.data.reviews import Reviews, load_reviews
 from fairfront.data.splits import PARTS, slices_of_time
 from fairfront.errors import InputError
@@ -24,7 +24,8 @@ from fairfront.tables import stamps_of
 __all__ = ["Dataset", "Profile", "Reviews", "load_dataset", "load_reviews", "make_dataset"]
 _PERIODS = 4  # of each part that measures; their spread shows the drift
 _RECENT = 0.1  # the share of the table that stands for today's traffic
-_MEMORY = 0.5  # the share of the labelled reviews over which one's emphasis falls to 1/e
+# A label's emphasis falls to 1/e after this many later labels, times the square root of all their number.
+_MEMORY, _FRESH_MEMORY = 160, 80
 
 
 @dataclass(frozen=True)
@@ -35,10 +36,11 @@ class Dataset:
     recipe: Recipe
     profile: Profile
     split: np.ndarray  # (rows,) index in PARTS, in the input's order; -1 is in no part
-    fresh: Part | None  # all labels, and the latest traffic, if the exported model is to be brought up to date
+    fresh: Part | None  # all labels, if the exported model is to be brought up to date
     budget: float  # the spam rate
     given: np.ndarray | None = None  # (rows,) the score of a detector that exists, as a model reads it
     given_flags: np.ndarray | None = None
+    recent: Part | None = None  # with `fresh`: unlabelled traffic like tomorrow's, on which that model is calibrated
 
     @property
     def parts(self) -> dict[str, Part]:
@@ -60,6 +62,8 @@ def make_dataset(reviews: Reviews, options: DatasetOptions) -> Dataset:
     staged = divide(reviews, None, cluster, options) if options.split == "time" and not live else None
     stages = [staged.part <= k for k in range(3)] if staged else [np.ones(records.rows, bool)]
     views = [records if seen.all() else records.take(np.flatnonzero(seen)) for seen in stages]
+    if staged and "score" in records.values:
+        raise InputError("data.columns.score cannot be split by time in hindsight. Leave view or split out.")
     rule = fit_groups(options.groups, views[0], live=live)
     counts = None
     if live:
@@ -112,9 +116,11 @@ def make_dataset(reviews: Reviews, options: DatasetOptions) -> Dataset:
     rated = parts[1] if parts[1].weights is not None and parts[0].weights is None else parts[0]
     given = whole.own.x[:, whole.own.names.index(GIVEN_SCORE)].copy() if "score" in recipe.columns else None
     flags = records.values["flag"] == 1 if "flag" in records.values else None
-    fresh = _fresh(reviews, division, whole) if division.ordered else None
+    fresh, recent = None, None
+    if counts and division.ordered:
+        fresh, recent = _fresh(reviews, recipe, division, whole, counts["activity"] - 1)
     budget = float(np.average(rated.labels, weights=rated.weights))
-    return Dataset(parts[0], parts[1], parts[2], recipe, profile, split, fresh, budget, given, flags)
+    return Dataset(parts[0], parts[1], parts[2], recipe, profile, split, fresh, budget, given, flags, recent)
 
 
 def _part(reviews: Reviews, division: Division, k: int, graph: Graph, seen: np.ndarray) -> Part:
@@ -128,21 +134,27 @@ def _part(reviews: Reviews, division: Division, k: int, graph: Graph, seen: np.n
         weights=weights if weights is not None and len(rows) and (weights > 0).all() else None,
         traffic=traffic,
         periods=slices_of_time(values["date"][traffic], _PERIODS) if k and reviews.live else None,
-        emphasis=None if k else _emphasis(graph, rows, live=reviews.live),
+        emphasis=None if k else _emphasis(graph, rows, _MEMORY if reviews.live else None),
     )
 
 
-def _fresh(reviews: Reviews, division: Division, graph: Graph) -> Part:
+def _fresh(
+    reviews: Reviews, recipe: Recipe, division: Division, graph: Graph, written: np.ndarray
+) -> tuple[Part, Part]:
     day, rows = reviews.records.values["date"], np.flatnonzero(division.labels >= 0)
-    recent = np.arange(np.searchsorted(day, day[int((1 - _RECENT) * len(day))]), len(day))
-    return Part(graph, rows, division.labels[rows], traffic=recent, emphasis=_emphasis(graph, rows, live=True))
+    latest = np.arange(np.searchsorted(day, day[int((1 - _RECENT) * len(day))]), len(day))
+    today = as_of_today(reviews, recipe, graph, written, latest)
+    return (
+        Part(graph, rows, division.labels[rows], emphasis=_emphasis(graph, rows, _FRESH_MEMORY), traffic=latest),
+        Part(today, rows[:0], division.labels[:0], traffic=np.arange(len(latest))),
+    )
 
 
-def _emphasis(graph: Graph, rows: np.ndarray, *, live: bool) -> np.ndarray | None:
+def _emphasis(graph: Graph, rows: np.ndarray, memory: float | None) -> np.ndarray | None:
     """One reviewer's labels mostly agree, so a prolific one is overfitted; and old labels say less of tomorrow."""
     sizes = np.bincount(graph.cluster)[graph.cluster[rows]]
-    if live:
-        return sizes**-0.3 * np.exp(np.linspace(-1 / _MEMORY, 0, len(rows)))
+    if memory:
+        return sizes**-0.3 * np.exp(np.linspace(-(len(rows) ** 0.5) / memory, 0, len(rows)))
     return sizes**-0.3 if sizes.max() > 1 else None
 
 

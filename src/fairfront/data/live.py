@@ -28,11 +28,11 @@ class Live:
         """The columns that may be reasons."""
         return [column for column, template in enumerate(self.says) if template]
 
-    def standardise(self, x: np.ndarray) -> None:
+    def standardise(self, x: np.ndarray, columns: slice = slice(None)) -> None:
         for start in range(0, len(x), _RUN):
-            run = x[start : start + _RUN]
-            run -= self.centre
-            run *= self.scale
+            run = x[start : start + _RUN, columns]
+            run -= self.centre[columns]
+            run *= self.scale[columns]
             run.clip(-CLIP, CLIP, out=run)
 
     def sentence(self, column: int, raw: np.ndarray) -> str | None:

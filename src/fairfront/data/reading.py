@@ -2,18 +2,21 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from fairfront.data.geometric import from_geometric, is_geometric
 from fairfront.data.ids import read_ids
 from fairfront.data.options import DataOptions
-from fairfront.data.recipe import Recipe, filled
 from fairfront.data.records import IDS, Levels, Records, in_one_case, read_features, refuse_repeats
 from fairfront.data.roles import find_columns
 from fairfront.data.splits import read_split
 from fairfront.errors import InputError
 from fairfront.tables import Table, Text, read_edges
+
+if TYPE_CHECKING:  # the features' compiler is slow to load, and an audit needs none
+    from fairfront.data.recipe import Recipe
 
 __all__ = ["Source", "find_columns", "locate", "read_for_scoring", "read_records", "refuse_unusable"]
 _ENOUGH = 20  # rows; in fewer, a column may well be empty by chance
@@ -49,6 +52,8 @@ def read_records(
     groups: Sequence[str],
     links: Sequence[str] = (),
     levels: Levels | None = None,
+    *,
+    as_typed: np.ndarray | None = None,
 ) -> Records:
     """`columns` names the column of each role, and `levels` says how training spelled categories and groups."""
     readers: dict[str, Callable[[str], np.ndarray]] = {
@@ -59,7 +64,7 @@ def read_records(
         "label_date": table.days,
     }
     levels = levels or {}
-    ids = {role: read_ids(table, columns[role], role) for role in IDS if role in columns}
+    ids = {role: read_ids(table, columns[role], role, as_typed=as_typed) for role in IDS if role in columns}
     values = {role: read(columns[role]) for role, read in readers.items() if role in columns}
     if "label" in columns:
         values["label"] = table.labels(columns["label"])
@@ -88,7 +93,7 @@ def read_records(
 
 
 def read_for_scoring(
-    table: Table, source: Source, recipe: Recipe, options: DataOptions
+    table: Table, source: Source, recipe: "Recipe", options: DataOptions
 ) -> tuple[Records, dict[str, str]]:
     """What a stored recipe needs, and the column of each role. Labels are never read.
 
@@ -106,18 +111,20 @@ def read_for_scoring(
     groups = [name for name in recipe.rule.columns if recipe.rule.aware or table.find(name)]
     # Format 1 kept no levels, but with one column they are the groups.
     levels = dict.fromkeys(groups, recipe.groups) | recipe.rule.levels | recipe.categories
-    records = read_records(table, source, options, columns, features, groups, recipe.links, levels)
+    records = read_records(
+        table, source, options, columns, features, groups, recipe.links, levels, as_typed=recipe.ids_as_typed
+    )
     if "score" in columns and (empty := np.isnan(records.values["score"])).any():
         where = table.where(int(empty.argmax()))
         raise InputError(f"Column {columns['score']!r} is empty in {where}, and this detector builds on that score.")
     return records, columns
 
 
-def refuse_unusable(records: Records, recipe: Recipe) -> None:
+def refuse_unusable(records: Records, recipe: "Recipe") -> None:
     """Refuse a table in which a column that the detector reads holds nothing that it knows."""
     if records.rows < _ENOUGH:
         return
-    for name, share in filled(records, recipe).items():
+    for name, share in recipe.filled(records).items():
         if not share and name not in recipe.sparse:
             raise InputError(
                 f"In {records.name}, {name} is empty or holds no value that training saw, and this detector needs it. "

@@ -46,6 +46,11 @@ class Recipe:
     def view(self) -> str:
         return "live" if self.live else "hindsight"
 
+    @property
+    def ids_as_typed(self) -> np.ndarray | None:
+        """The keys of format 1's products, among which `7.0` and `7` were two."""
+        return self.priors.products if self.priors and not self.priors.folded else None
+
     def graph(self, records: Records, group: np.ndarray, labels: np.ndarray | None = None) -> Graph:
         """The hindsight graph of records in canonical order. Training `labels` (-1 elsewhere) fit what labels say."""
         digest = None if records.text is None or not self.words else text.digest(records.text)
@@ -105,6 +110,25 @@ class Recipe:
             says[GIVEN_SCORE] = f"Its {_literal(self.columns['score'])} is {{value:.4g}}; {{usual:.4g}} is usual."
         return says
 
+    def filled(self, records: Records) -> dict[str, float]:
+        """For each column that the recipe reads, the share of rows that hold a value it knows."""
+        usable = {f"column {name!r}": link.codes >= 0 for name, link in records.links.items()}
+        usable |= {f"the {role} column": ~np.isnan(records.values[role]) for role in self.ranges}
+        if records.text is not None:
+            usable["the text column"] = records.text != ""
+        for name, column in records.features.items():
+            known = self.categories[name] or ()
+            usable[f"column {name!r}"] = (
+                np.array([*(level in known for level in column.names), False])[column.codes]
+                if isinstance(column, Text)
+                else ~np.isnan(column)
+            )
+        return {name: float(rows.mean()) for name, rows in usable.items()}
+
+    def live_stars(self, records: Records) -> np.ndarray:
+        """Without ratings all are middling, and the features that need one stay constant."""
+        return np.full(records.rows, 2.0) if (stars := self.stars(records)) is None else stars
+
     def stars(self, records: Records) -> np.ndarray | None:
         """The rating from 0 to 4. An empty one is typical."""
         if "rating" not in self.ranges:
@@ -142,24 +166,8 @@ def fit_recipe(
         links=tuple(records.links),
         words=words,
     )
-    recipe.sparse = tuple(name for name, share in filled(records, recipe).items() if share < _RARELY)
+    recipe.sparse = tuple(name for name, share in recipe.filled(records).items() if share < _RARELY)
     return recipe
-
-
-def filled(records: Records, recipe: Recipe) -> dict[str, float]:
-    """For each column that the recipe reads, the share of rows that hold a value it knows."""
-    usable = {f"column {name!r}": link.codes >= 0 for name, link in records.links.items()}
-    usable |= {f"the {role} column": ~np.isnan(records.values[role]) for role in recipe.ranges}
-    if records.text is not None:
-        usable["the text column"] = records.text != ""
-    for name, column in records.features.items():
-        known = recipe.categories[name] or ()
-        usable[f"column {name!r}"] = (
-            np.array([*(level in known for level in column.names), False])[column.codes]
-            if isinstance(column, Text)
-            else ~np.isnan(column)
-        )
-    return {name: float(rows.mean()) for name, rows in usable.items()}
 
 
 def returning_share(records: Records) -> float:

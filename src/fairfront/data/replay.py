@@ -11,7 +11,7 @@ from fairfront.data.recipe import Recipe
 from fairfront.data.reviews import Reviews
 from fairfront.data.stream import Stream
 from fairfront.features.given import standardiser
-from fairfront.features.ledger import Ledger, fit_ledger
+from fairfront.features.ledger import NAMES, Ledger, fit_ledger
 
 _ENTRIES = 16  # dates at which the ledger is brought up to date
 _SCALING_ROWS = 8000
@@ -36,6 +36,21 @@ def replay(reviews: Reviews, recipe: Recipe, division: Division, group: np.ndarr
     return stream.graph(x, group, records)
 
 
+def as_of_today(reviews: Reviews, recipe: Recipe, graph: Graph, written: np.ndarray, rows: np.ndarray) -> Graph:
+    """The graph of some recent rows, had they read the ledger's last entry, as the reviews to come will.
+
+    They then see their own labels, so they show only how tomorrow's scores will be spread, and nothing trains on them.
+    """
+    assert recipe.live
+    live, records = recipe.live, reviews.records.take(rows)
+    product, x = records.ids["product_id"], graph.lines(rows)
+    place, today = live.ledger.places(product.keys)[product.codes], np.full(len(rows), np.inf)
+    columns = slice(first := live.names.index(NAMES[0]), first + len(NAMES))
+    x[:, columns] = live.ledger.read(place, today, written[rows] > 0, recipe.live_stars(records)).T
+    live.standardise(x, columns)
+    return Stream(recipe).graph(x, graph.group[rows], records)
+
+
 def _ledger(reviews: Reviews, recipe: Recipe, division: Division, written: np.ndarray) -> Ledger:
     """Where the parts follow each other, all labels count once they are known; otherwise only training's ever do."""
     records, known, day = reviews.records, reviews.known(), reviews.records.values["date"]
@@ -45,7 +60,6 @@ def _ledger(reviews: Reviews, recipe: Recipe, division: Division, written: np.nd
     trained = day[: np.searchsorted(day, min(starts, default=np.inf))]
     steps = trained[np.arange(1, _ENTRIES) * len(trained) // _ENTRIES]
     ends = [*(np.nextafter(start, -np.inf) for start in starts), day[-1], day[-1] + reviews.delay, known[rows].max()]
-    product, stars = records.ids["product_id"], recipe.stars(records)
-    stars = np.full(len(rows), 2.0) if stars is None else stars[rows]
+    product, stars = records.ids["product_id"], recipe.live_stars(records)[rows]
     cuts = np.unique([*steps, *ends])
     return fit_ledger(product.keys, product.codes[rows], known[rows], written[rows], stars, division.labels[rows], cuts)

@@ -116,9 +116,9 @@ class Stream:
         if records.rows and not (day[0] >= self.clock and (day[1:] >= day[:-1]).all()):
             raise ValueError("A stream takes dated reviews in time order.")
         digest = None if records.text is None or not recipe.words else text.digest(records.text)
-        product, stars = records.ids["product_id"], recipe.stars(records)
+        product = records.ids["product_id"]
         given, plain = recipe.given(records, digest)
-        given |= {"day": day, "stars": np.full(records.rows, 2.0) if stars is None else stars}
+        given |= {"day": day, "stars": recipe.live_stars(records)}
         keys, place = _keys(records, digest), book.places(product.keys)
         for run in (slice(start, min(start + _RUN, records.rows)) for start in range(0, records.rows, _RUN)):
             values = {name: np.asarray(column[run], np.float32) for name, column in given.items()}

@@ -101,7 +101,11 @@ def _of_author() -> Iterator[Aggregate]:
     )
     yield Aggregate("author: size of the products reviewed", "mean", RECEIVED, prior=5)
     yield Aggregate("author: first reviews on the products reviewed", "mean", "product: first reviews", prior=0.4)
-    yield Aggregate("author: spam on the products reviewed", "mean", ledger.NAMES[3])
+    yield Aggregate("author: rating of the products reviewed", "mean", "product: rating", prior=3)
+    yield Aggregate("author: activity of fellow reviewers", "mean", "product: its authors' reviews", prior=0.8)
+    yield Aggregate("author: share written on the first day", "mean", "first review", doubt=0.01)
+    for name in (ledger.NAMES[0], ledger.NAMES[-1]):
+        yield Aggregate(f"author: average of {name}", "mean", name)
 
 
 def _means(entity: str, values: Sequence[str]) -> Iterator[Aggregate]:

@@ -21,11 +21,16 @@ class Priors:
     periods: np.ndarray  # ascending days that divide the training reviews into equal shares
     tables: dict[str, np.ndarray]  # (folds, products, levels): the log of spam seen over spam expected
 
+    @property
+    def folded(self) -> bool:
+        """Format 1 has one table for all folds."""
+        return next(iter(self.tables.values())).ndim == 3
+
     def of_reviews(self, behaviour: Behaviour, products: np.ndarray, author: np.ndarray) -> Features:
         """Look up each review; an unseen product counts as ordinary. `products` and `author` are hashes of ids."""
         place = np.searchsorted(self.products, products).clip(max=len(self.products) - 1)
         row, seen = (a[behaviour.products.codes] for a in (place, self.products[place] == products))
-        if next(iter(self.tables.values())).ndim == 3:  # format 1 has one table for all
+        if self.folded:
             row += _fold(author) * len(self.products)
         for name, level, levels in _facets(behaviour, self.periods):
             yield name, self.tables[name].ravel()[row * levels + level] * seen

@@ -7,7 +7,8 @@ stamp is added to them, so ties do not see each other, and where a run ends chan
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from numba import njit
+
+from fairfront.features.kernels import look_up, read_and_add
 
 Arrays = dict[str, np.ndarray]
 _ROOM = 1024
@@ -19,15 +20,16 @@ class Slots:
     def __init__(self, arrays: Mapping[str, np.ndarray] | None = None) -> None:
         self._keys = np.array(arrays["keys"]) if arrays else np.zeros(0, np.uint64)
         self.count = len(self._keys)
-        self._index = np.zeros(0, np.int32)
+        self._index = np.array(arrays["index"]) if arrays else np.zeros(0, np.int32)
 
     def of(self, keys: np.ndarray, *, add: bool = True) -> np.ndarray:
         wanted = self.count + len(keys) * add
         self._keys = _grown(self._keys, wanted)
         if len(self._index) <= 1.5 * wanted:
             self._index = np.zeros(1 << (2 * wanted + _ROOM).bit_length(), np.int32)
-            _look_up(self._keys[: self.count].copy(), self._keys, self._index, 0, True, True)
-        slots, self.count = _look_up(np.ascontiguousarray(keys), self._keys, self._index, self.count, add, False)
+            look_up(self.count, self._keys[: self.count].copy(), self._keys, self._index, 0, True, True)
+        keys = np.ascontiguousarray(keys)
+        slots, self.count = look_up(len(keys), keys, self._keys, self._index, self.count, add, False)
         return slots
 
     def forget(self, key: int) -> int:
@@ -38,7 +40,7 @@ class Slots:
         return int(slot)
 
     def arrays(self) -> Arrays:
-        return {"keys": self._keys[: self.count].copy()}
+        return {"keys": self._keys[: self.count].copy(), "index": self._index.copy()}
 
 
 class Tracker:
@@ -70,12 +72,12 @@ class Tracker:
         read, start = np.empty((self._stamps + len(values), len(slots)), np.float32), 0
         if day[0] == self._clock:
             start = int(np.searchsorted(day, self._clock, "right"))
-            _run(self._state, self._rates, slots, day, values, read, 0, start, 0)
+            read_and_add(start, self._state, self._rates, slots, day, values, read, 0, start, 0)
             self._waiting.append((slots[:start].copy(), values[:, :start].copy()))
         if start < len(slots):
-            _add(self._state, self._stamps, *self._held(), self._clock)
+            self._add_waiting()
             self._clock, last = float(day[-1]), int(np.searchsorted(day, day[-1]))
-            _run(self._state, self._rates, slots, day, values, read, start, len(slots), last)
+            read_and_add(len(slots), self._state, self._rates, slots, day, values, read, start, len(slots), last)
             self._waiting = [(slots[last:].copy(), values[:, last:].copy())]
         return read
 
@@ -89,9 +91,15 @@ class Tracker:
         state = self._state[: self._used].copy()
         return {"state": state, "slots": slots, "values": values, "clock": np.array([self._clock])}
 
+    def _add_waiting(self) -> None:
+        slots, values = self._held()
+        rows = len(slots)
+        day, unused = np.full(rows, self._clock), np.empty((self._stamps + len(values), rows), np.float32)
+        read_and_add(rows, self._state, self._rates, slots, day, values, unused, 0, rows, rows)
+
     def _held(self) -> tuple[np.ndarray, np.ndarray]:
         slots, values = zip(*self._waiting, strict=True)
-        return np.concatenate(slots), np.concatenate(values, 1)
+        return np.concatenate(slots), np.ascontiguousarray(np.concatenate(values, 1))
 
 
 def earlier(codes: np.ndarray, day: np.ndarray) -> np.ndarray:
@@ -104,83 +112,3 @@ def _grown(array: np.ndarray, rows: int) -> np.ndarray:
     if rows > len(array):
         array.resize((rows + rows // 8 + _ROOM, *array.shape[1:]), refcheck=False)
     return array
-
-
-@njit(cache=True, nogil=True)
-def _look_up(
-    wanted: np.ndarray, keys: np.ndarray, index: np.ndarray, count: int, add: bool, rebuild: bool
-) -> tuple[np.ndarray, int]:
-    """Open addressing, with slot + 1 in `index`. The keys are hashes already."""
-    slots, mask = np.full(len(wanted), -1, np.int32), len(index) - 1
-    for i in range(len(wanted)):
-        key = wanted[i]
-        if key == 0:
-            count += rebuild  # an erased key keeps its slot
-            continue
-        at = np.int64(key >> np.uint64(1)) & mask
-        while index[at] and keys[index[at] - 1] != key:
-            at = (at + 1) & mask
-        if add and not index[at]:
-            keys[count] = key
-            count += 1
-            index[at] = count
-        slots[i] = index[at] - 1
-    return slots, count
-
-
-@njit(cache=True, nogil=True, inline="always")
-def _add_one(state: np.ndarray, stamps: int, slot: int, values: np.ndarray, i: int, now: float) -> None:
-    if slot < 0 or values[0, i] == 0:
-        return
-    if stamps:
-        if state[slot, 1 + stamps] == 0:
-            state[slot, 1] = now
-        for k in range(stamps, 2, -1):
-            state[slot, k] = state[slot, k - 1]
-        state[slot, 2] = now
-    for k in range(len(values)):
-        state[slot, 1 + stamps + k] += values[k, i]
-
-
-@njit(cache=True, nogil=True)
-def _add(state: np.ndarray, stamps: int, slots: np.ndarray, values: np.ndarray, now: float) -> None:
-    for i in range(len(slots)):
-        _add_one(state, stamps, slots[i], values, i, now)
-
-
-@njit(cache=True, nogil=True)
-def _run(
-    state: np.ndarray,
-    rates: np.ndarray,
-    slots: np.ndarray,
-    day: np.ndarray,
-    values: np.ndarray,
-    read: np.ndarray,
-    start: int,
-    stop: int,
-    add_before: int,
-) -> None:
-    """Read rows `start` to `stop`, one stamp at a time, and add those before `add_before`."""
-    stamps = len(read) - len(rates)
-    while start < stop:
-        now, end = day[start], start
-        while end < stop and day[end] == now:
-            slot = slots[end]
-            count = state[slot, 1 + stamps] if slot >= 0 else 0.0
-            if count and state[slot, 0] != now:
-                rate, fade = 0.0, 1.0
-                for k in range(len(rates)):
-                    if rates[k] != rate:
-                        rate, fade = rates[k], np.exp((state[slot, 0] - now) * rates[k])
-                    state[slot, 1 + stamps + k] *= fade
-            if slot >= 0:
-                state[slot, 0] = now
-            for k in range(stamps):
-                read[k, end] = now - state[slot, 1 + k] if count >= max(k, 1) else np.nan
-            for k in range(len(rates)):
-                read[stamps + k, end] = state[slot, 1 + stamps + k] if count else 0.0
-            end += 1
-        if start < add_before:
-            for i in range(start, end):
-                _add_one(state, stamps, slots[i], values, i, now)
-        start = end
