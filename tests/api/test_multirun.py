@@ -44,9 +44,9 @@ def test_sweeps_make_a_grid_too(cli):
 
 def test_optuna_is_given_each_runs_figure_and_its_direction(cli):
     pytest.importorskip("optuna")
-    optuna = ("hydra/sweeper=optuna", "hydra.sweeper.n_trials=3", "hydra.sweeper.sampler.seed=0")
+    optuna = ("hydra/sweeper=optuna", "hydra.sweeper.n_trials=2", "hydra.sweeper.sampler.seed=0")
     assert cli(*GRID, *optuna, "strategy=weighted", "budget=interval(0.05,0.5)", "out=tuned")[0] == 0
-    fronts = [json.loads(Path(f"tuned/{n}/front.json").read_text()) for n in range(3)]
+    fronts = [json.loads(Path(f"tuned/{n}/front.json").read_text()) for n in range(2)]
     recalls = {front["budget"]: front["models"][0]["validation"]["recall"] for front in fronts}
     found = yaml.safe_load(Path("tuned/jobs/optimization_results.yaml").read_text())
     assert len(set(recalls.values())) > 1

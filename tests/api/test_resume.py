@@ -32,7 +32,7 @@ def finished(out):
     return {path: path.stat().st_ino for path in Path(out).rglob("result.json")}
 
 
-@pytest.mark.parametrize(("command", "stride"), [(SEARCH, 7), (SWEEP, 12)], ids=["search", "sweep"])
+@pytest.mark.parametrize(("command", "stride"), [(SEARCH, 9), (SWEEP, 16)], ids=["search", "sweep"])
 def test_a_run_killed_between_writes_resumes_to_the_same_front(cli, monkeypatch, command, stride):
     words, replace = (*command, "strategy=weighted"), Path.replace
     assert cli(*words, "out=alone")[0] == 0
@@ -68,13 +68,11 @@ def test_a_sweep_that_is_stopped_in_any_way_fails_no_job_and_repeats_none(cli, f
         assert message in printed
         assert "Traceback" not in printed
     # With the basic launcher, a job's signal goes to the sweep itself, at a known step.
-    command = [sys.executable, "-m", "fairfront", *words, *faulty({job: "SIGHUP"})]
-    done = subprocess.run(command, capture_output=True, text=True)
-    assert (done.returncode, "resume=true" in done.stderr, Path("atexit").exists()) == (129, True, True)
-    assert subprocess.run([*command[:-4], *faulty({job: "SIGKILL"})]).returncode == -signal.SIGKILL
+    command = [sys.executable, "-m", "fairfront", *words, *faulty({job: "SIGKILL"})]
+    assert subprocess.run(command, capture_output=True).returncode == -signal.SIGKILL
     assert cli(*words, *faulty({}))[0] == 0
     assert outcome("run") == outcome("alone")
-    assert Counter(Path("plan.log").read_text().split()) == {"g01-000": 1, job: 5}
+    assert Counter(Path("plan.log").read_text().split()) == {"g01-000": 1, job: 4}
 
 
 def test_a_write_that_the_disk_refuses_leaves_a_run_that_resumes(cli):

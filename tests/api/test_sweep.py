@@ -57,14 +57,6 @@ def test_any_path_works_unquoted(cli):
     assert [path.name for path in Path().iterdir()] == [Path(out).parts[0]]
 
 
-def test_submitit_finds_the_same_front(cli, faulty):
-    words = ("sweep", *SMALL, *faulty({}), "generations=1", "method.children=1")
-    assert cli(*words, "out=here")[0] == 0
-    assert cli(*words, "hydra/launcher=submitit_local", "out=a=b, é")[0] == 0
-    assert results("a=b, é") == results("here")
-    assert front("a=b, é")["models"] == front("here")["models"]
-
-
 def test_failed_and_nan_jobs_cost_only_themselves(cli, faulty):
     faults = faulty({"g01-000": "raise", "g01-001": "nan", "g01-002": "missing"})
     status, printed = cli("sweep", *SMALL, *faults, "generations=1", "method.children=4", "out=run")

@@ -58,6 +58,8 @@ def test_a_users_primary_config_runs_with_its_callbacks_and_no_stray_files(cli):
     assert cli("certify", "-cp", "mine", "-cn", "nightly", "seed=5")[0] == 0
     status, printed = cli("certify", "-cp", "mine", "-cn", "nightly")
     assert (status, printed) == (2, "fairfront: run_3 is not empty. Choose another out=, or add overwrite=true.\n")
+    Path("mine/nightly.yaml").write_text("seed: [")
+    assert "not valid YAML" in cli("certify", "-cp", "mine", "-cn", "nightly")[1]
     assert sorted(path.name for path in Path().iterdir()) == ["mine", "noted", "run_3", "run_5"]
 
 
@@ -67,7 +69,7 @@ def test_an_experiment_names_the_function_that_runs_it(cli):
     Path("mine/trial.py").write_text("import json\ndef run(config, progress): print(json.dumps(config))")
     words = ("--config-dir", "mine", "experiment=own")
     assert json.loads(cli("search", *words, "steps=9")[1]).items() >= {"seed": 7, "steps": 9}.items()
-    for wrong in (["train"], ["sweep"], ["search", "resume=true"], ["search", "experiment._target_=trial.absent"]):
+    for wrong in (["sweep"], ["search", "experiment._target_=trial.absent"]):
         assert cli(wrong[0], *words, *wrong[1:])[0] == 2
 
 

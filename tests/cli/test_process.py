@@ -58,3 +58,22 @@ def test_a_closed_pipe_is_silent(front, screen):
     done = subprocess.run([sys.executable, "-m", "fairfront", *words], stdout=write, stderr=subprocess.PIPE)
     os.close(write)
     assert (done.returncode, done.stderr) == (141, b"")
+
+
+@pytest.mark.parametrize(("name", "status"), [("SIGHUP", 129), ("SIGTERM", 143)])
+def test_a_signal_unwinds_the_command_and_a_plug_in_keeps_its_hook_and_its_log(name, status):
+    Path("mine/experiment").mkdir(parents=True)
+    Path("mine/experiment/own.yaml").write_text("_target_: plug.run")
+    Path("mine/plug.py").write_text(f"""
+import atexit, signal
+log = open("plug.log", "w")
+atexit.register(log.write, "hook")
+def run(config, progress):
+    try:
+        signal.raise_signal(signal.{name})
+    finally:
+        log.write("unwound, ")
+""")
+    done = python("-m", "fairfront", "search", "--config-dir", "mine", "experiment=own")
+    assert (done.returncode, done.stderr) == (status, "fairfront: interrupted.\n")
+    assert Path("plug.log").read_text() == "unwound, hook"

@@ -14,7 +14,7 @@ from omegaconf import DictConfig, OmegaConf
 
 from fairfront.api.config import VERSION_BASE, borrowed, composed, explained, overrides_of, plain, primary_folder
 from fairfront.api.origin import leaves
-from fairfront.api.request import Request
+from fairfront.api.request import Request, key_of
 from fairfront.errors import InputError
 from fairfront.tables import redacted
 
@@ -24,7 +24,7 @@ _QUIET = ("hydra/hydra_logging=none", "hydra/job_logging=none", "hydra.run.dir=.
 
 def run_application(request: Request, task: Callable[[DictConfig], Any], flags: Sequence[str] = ()) -> None:
     """Call `hydra.main`, which takes its arguments from `sys.argv` alone."""
-    quiet = [word for word in _QUIET if not request.sets(word.partition("=")[0])]
+    quiet = [word for word in (*_QUIET, f"hydra.job.name={request.command}") if not request.sets(key_of(word))]
     before = sys.argv
     with borrowed(), env_override({"HYDRA_FULL_ERROR": "1"}), explained(request):
         sys.argv = [f"fairfront {request.command}", *quiet, *overrides_of(request), *flags]

@@ -9,6 +9,7 @@ import msgspec
 
 from fairfront.api import selecting
 from fairfront.api.config import compose
+from fairfront.api.origin import write_config
 from fairfront.api.replaying import describe_period, replay, split_periods
 from fairfront.api.searching import Progress, SearchSettings, Start, fill, silent
 from fairfront.data.dataset import Dataset, Profile, make_dataset
@@ -60,12 +61,13 @@ def run_backtest(
     @functools.lru_cache(maxsize=1)
     def prepared(number: int) -> tuple[Dataset, Search]:
         dataset = make_dataset(reviews.before(reviews.records.values["date"][periods[number].start]), settings)
-        return dataset, Search(settings, dataset, module)
+        return dataset, Search(settings, dataset, module, progress)
 
     def period(number: int, place: Folder) -> Period:
         blank = describe_period(reviews.records, periods[number])
         try:
             dataset, search = prepared(number)
+            write_config(place.path, begun.config)
             run = fill(place, dataset, settings, functools.partial(search.run, config=begun.config))
         except FairfrontError as error:
             return replace(blank, failure=str(error))

@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import hydra
+import yaml
 from hydra.core.config_store import ConfigStore
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.core.utils import JobRuntime
-from hydra.errors import HydraException, MissingConfigException
+from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from hydra.version import VersionBase
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
@@ -86,7 +87,8 @@ def swept(request: Request) -> list[str]:
     """The overrides that give several values."""
     with explained(request):
         words = [word for word in request.overrides if "," in word or "(" in word]
-        return [word for word in words if OverridesParser.create().parse_override(word).is_sweep_override()]
+        parsed = OverridesParser.create().parse_overrides(words)
+    return [word for word, override in zip(words, parsed, strict=True) if override.is_sweep_override()]
 
 
 def import_beside(request: Request) -> None:
@@ -98,7 +100,7 @@ def import_beside(request: Request) -> None:
 
 def job_overrides() -> list[str]:
     """Inside a job, the overrides that the sweeper gave it."""
-    words: Any = OmegaConf.to_container(HydraConfig.get().overrides.task)  # type: ignore[arg-type]
+    words: Any = OmegaConf.to_container(HydraConfig.get().overrides.task)
     return [word for word in words if not word.startswith(f"+{_VALUES}=")]
 
 
@@ -125,6 +127,11 @@ def explained(request: Request) -> Iterator[None]:
         yield
     except MissingConfigException as error:
         raise _no_option(request, error) from error
+    except OverrideParseException as error:
+        key, _, value = error.override.lstrip("+").partition("=")
+        raise InputError(f"""{key}={value} cannot be read. If it is text, quote it: "{key}='{value}'".""") from error
+    except yaml.YAMLError as error:
+        raise InputError(f"A config file is not valid YAML: {' '.join(str(error).split())}") from error
     except (HydraException, OmegaConfBaseException) as error:
         lines = [*str(error).splitlines()[:2], *str(error.__cause__ or "").splitlines()[:1]]
         reason = " ".join(" ".join(line for line in lines if not line.startswith("See http")).split())

@@ -118,6 +118,11 @@ def _split(request: Request) -> tuple[Request, list[list[str]] | None]:
     fixed = replace(request, overrides=tuple(word for word in request.overrides if word not in several))
     with composed(fixed) as config:
         sweeper = plain(config, "hydra.sweeper")
+        if sweeper["_target_"].endswith(".ParetoSweeper") != (request.command == "sweep"):
+            raise InputError(
+                "`fairfront sweep` and hydra/sweeper=pareto go only with each other. "
+                "For Algorithm 2 under another sweeper, use `fairfront search -m method=stochastic`."
+            )
         if not sweeper["_target_"].endswith((".BasicSweeper", ".ParetoSweeper")):
             return fixed, None
         words = [*(f"{key}={values}" for key, values in (sweeper.get("params") or {}).items()), *several]
@@ -134,8 +139,8 @@ def _split(request: Request) -> tuple[Request, list[list[str]] | None]:
 
 def _without(safe: Request, fixed: Request) -> Request:
     """What each run starts from: no swept key, and no key of the sweeper's or, unless it is a sweep, the launcher's."""
-    own = ("hydra/sweeper", "hydra.sweep", "hydra.mode")
-    own += ("hydra/launcher", "hydra.launcher") * (safe.command != "sweep")
+    launcher = () if safe.command == "sweep" else ("hydra/launcher", "hydra.launcher")
+    own = ("hydra/sweeper", "hydra.sweep", "hydra.mode", *launcher)
     kept = tuple(word for word in safe.overrides if word in fixed.overrides and not key_of(word).startswith(own))
     return replace(safe, overrides=kept)
 

@@ -104,7 +104,14 @@ def read(settings: SearchSettings, data: object, progress: Progress) -> Dataset:
     return dataset
 
 
-def fill(folder: Folder, dataset: Dataset, settings: SearchSettings, train: Callable[[Folder], Summary]) -> Run:
+def fill(
+    folder: Folder,
+    dataset: Dataset,
+    settings: SearchSettings,
+    train: Callable[[Folder], Summary],
+    *,
+    forks: bool = False,
+) -> Run:
     """Write what a run's folder lacks. `front.json` marks the end of training, and a resumed run repeats the rest."""
     from fairfront.report.page import write_report
 
@@ -112,6 +119,8 @@ def fill(folder: Folder, dataset: Dataset, settings: SearchSettings, train: Call
         # The warm start keeps one core busy, which leaves another for the certificate.
         with ThreadPoolExecutor(1) as pool:
             described = pool.submit(_describe, folder, dataset, settings)
+            if forks or settings.trainer.get("devices", 1) != 1:
+                described.result()  # a fork spoils the linear algebra that another thread has under way
             summary = train(folder)
             described.result()
         write_json(folder.summary, summary)

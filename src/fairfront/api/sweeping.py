@@ -58,7 +58,7 @@ def run_sweep(begun: Start[SearchSettings], progress: Progress = silent) -> Run:
 
     try:
         with begun.claim(dataset.profile.sha256) as path:
-            return fill(Folder(path), dataset, begun.settings, evolve)
+            return fill(Folder(path), dataset, begun.settings, evolve, forks=True)
     finally:
         _prepared.cache_clear()
 

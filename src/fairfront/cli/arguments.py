@@ -93,7 +93,7 @@ def _value(request: Request, text: str) -> Any:
 
 
 def _text(key: str, text: str) -> Any:
-    if text == "":
+    if text in ("", "???"):  # the second is Hydra's mark for a missing value
         raise InputError(f"{key}= has no value.")
     if text == "null":
         return "none" if key == "history" else None

@@ -50,6 +50,8 @@ def _show(request: Request, flags: list[str]) -> None:
     try:
         with contextlib.redirect_stdout(printed):
             run_application(request, lambda _: None, flags)
+    except SystemExit as stop:  # Hydra has said what is wrong with a flag
+        raise SystemExit(InputError.status if stop.code == 1 else stop.code) from stop
     finally:
         root.handlers[:] = handlers  # --info prints through a handler that it leaves behind
         root.setLevel(level)

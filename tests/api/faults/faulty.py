@@ -1,6 +1,5 @@
 """A strategy from outside the package that fails on request, in whichever process runs it."""
 
-import atexit
 import errno
 import json
 import os
@@ -36,8 +35,6 @@ class Faulty(Weighted):
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
             case "nan":
                 return replace(step, direction=step.direction * float("nan"))
-            case "SIGKILL" | "SIGHUP" | "SIGINT" as name:
-                if name == "SIGHUP":
-                    atexit.register(plan.with_name("atexit").touch)
+            case "SIGKILL" | "SIGINT" as name:
                 signal.raise_signal(signal.Signals[name])
         return step

@@ -32,7 +32,7 @@ class Toy(Task):
         def launch(jobs):
             launches.append(jobs)
             overrides = (*launcher, f"+job={','.join(jobs)}")
-            run_application(Request("report", overrides, {"hydra.sweep.dir": "hydra"}), self, ["--multirun"])
+            run_application(Request("report", overrides, {"hydra.sweep.dir": "a=b, é"}), self, ["--multirun"])
 
         self.see_through([str(job) for job in range(count)], launch)
         return launches
