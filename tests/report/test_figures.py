@@ -54,5 +54,5 @@ def test_a_grid_gives_means_and_spreads_by_the_settings_that_differ(front, alter
     assert not rows[0]["surrogate"].startswith("=")
     assert "surrogate=&lt;b&gt;$x^$" in (tmp_path / "table/grid.svg").read_text()
     page = visit(tmp_path / "table/report.html")
-    assert page.locator("tbody th").all_inner_texts() == ["surrogate==1+1", "surrogate=<b>$x^$"]
+    assert page.locator("tbody th:visible").all_inner_texts() == ["surrogate==1+1", "surrogate=<b>$x^$"]
     assert_sound(page)

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 def write_grid(folder: Path, grid: Grid, runs: Sequence[Run], formats: Sequence[str]) -> list[Path]:
     known = {name: measure for run in runs for name, measure in run.summary.measures.items()}
     labels = {name: label(measure_of(name, known)) for name in grid.measures} | {"hypervolume": "Hypervolume"}
+    first = leading(grid, runs)
     write_table(folder / "grid.csv", _columns(grid))
     write_page(
         folder / "report.html",
@@ -33,15 +34,12 @@ def write_grid(folder: Path, grid: Grid, runs: Sequence[Run], formats: Sequence[
         title="report on a grid",
         facts=[counted(len(runs), "run"), counted(len(grid.rows), "setting")],
         grid=grid,
-        means=means(grid, grid.measures),
+        means=means(grid, first),
+        others=means(grid, [name for name in grid.measures if name not in first]),
         labels=labels,
         cautions=list(dict.fromkeys(caveat for run in runs for caveat in run.summary.data.caveats())),
     )
-    figures = (
-        save(_figure(grid, {name: labels[name] for name in leading(grid, runs)}), folder / "grid", formats)
-        if formats
-        else []
-    )
+    figures = save(_figure(grid, {name: labels[name] for name in first}), folder / "grid", formats) if formats else []
     return [folder / "grid.csv", folder / "report.html", *figures]
 
 

@@ -15,7 +15,8 @@ def show_certificate(certificate: Certificate, *, in_full: bool) -> None:
     say()
     conflicts = certificate.conflicts()
     if not conflicts:
-        say(f"All of {', '.join(certificate.sets[-1].criteria)} can hold together: {certificate.sets[-1].reason}.")
+        every = certificate.sets[-1]
+        say(f"{' + '.join(every.criteria)} can hold{' together' * (len(every.criteria) > 1)}: {every.reason}.")
     elif in_full:
         for reason in dict.fromkeys(verdict.reason for verdict in conflicts):
             say(f"{'; '.join(v.headline() for v in conflicts if v.reason == reason)}: {reason}.")

@@ -17,7 +17,7 @@ from fairfront.report.parts import columns_by_role
 from fairfront.report.sheets import price_list
 from fairfront.report.words import amount, counted, label
 
-_LISTED = 12  # names of groups, or of columns with one role
+_LISTED = 12  # names of groups, or of features
 
 
 def show_profile(profile: Profile) -> None:
@@ -30,8 +30,10 @@ def show_profile(profile: Profile) -> None:
 
 
 def show_columns(profile: Profile) -> None:
-    roles = columns_by_role(profile.columns)
-    if listed := [role if names == [role] else f"{_some(names)} ({role})" for role, names in roles.items()]:
+    def entry(role: str, names: list[str]) -> str:
+        return role if names == [role] else f"{_some(names) if role == 'feature' else ', '.join(names)} ({role})"
+
+    if listed := [entry(role, names) for role, names in columns_by_role(profile.columns).items()]:
         say(f"Columns: {'; '.join(listed)}.", "dim")
 
 

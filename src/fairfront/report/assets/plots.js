@@ -37,7 +37,7 @@ function drawScatter(view) {
   }
   const width = $("scatter").clientWidth;
   const height = Math.min(360, Math.max(280, width * 0.55));
-  const [left, right, top, bottom] = [44, width - 14, 32, height - 42];
+  const [left, right, top, bottom] = [44, width - 14, 38, height - 42];
   const reach = (name) => [...everyValue(part, name), run.today?.[part][name], limits.get(name)];
   const [across, up] = [scale(reach(x), left, right, width < 500 ? 5 : 8), scale(reach(y), bottom, top, 6)];
   const at = (model) => [across(model[part][x]), up(model[part][y])];
@@ -82,7 +82,7 @@ function drawScatter(view) {
     text(right, height - 5, "end", "axis", title(x)),
     limits.has(x) && [
       line(across(limits.get(x)), top, across(limits.get(x)), bottom, "limit"),
-      text(across(limits.get(x)) + 5, bottom - 6, "start", "", "limit"),
+      text(across(limits.get(x)), top - 5, "middle", "", "limit"),
     ],
     limits.has(y) && [
       line(left, up(limits.get(y)), right, up(limits.get(y)), "limit"),

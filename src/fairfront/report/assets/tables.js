@@ -43,9 +43,9 @@ const groupName = ({ name, factor }) => (factor === null ? name : [name, small(`
 function drawGroups(view) {
   const { run, shown } = view;
   const models = compared(view);
-  const who =
-    models.length > 1 ? `${nameOf(run, run.before)} (hollow) beside ${shown.id} (filled)` : nameOf(run, shown);
-  show($("versus"), `${who}, on validation${shown.ranges ? ", with 95% intervals" : ""}.`);
+  const drawn = (how) => models.length > 1 && html("span", {}, ` (${how})`);
+  const who = [models.length > 1 && [nameOf(run, run.before), drawn("hollow"), " beside "], nameOf(run, shown)];
+  show($("versus"), who, drawn("filled"), `, on validation${shown.ranges ? ", with 95% intervals" : ""}.`);
 
   const panel = (figure, f) => {
     const span = (model, g) => {
