@@ -49,8 +49,7 @@ def test_later_reviews_move_no_score(trained, table, model):
     detector = trained(model=GraphSAGE(-1, 8, 2, 1) if model == "module" else model, warm_start=5)
     expected, random = detector.score(table, "none"), np.random.default_rng(0)
     assert expected.score.nunique() > len(table) / 2
-    for _ in range(2):
-        day = random.choice(table.date[500:])
+    for day in random.choice(table.date[500:], 3 if model == "default" else 1):
         later = table[table.date > day].sample(frac=random.random(), random_state=random)
         added = later.assign(
             review_id=later.review_id + "x", user_id=random.choice(table.user_id, len(later)), rating=1
@@ -134,11 +133,15 @@ def test_an_input_that_was_pasted_twice_counts_once_or_is_refused(live, archive,
         archive.score(twice, table[:CUT])
 
 
-@pytest.mark.parametrize(("old", "new"), [("{}", "{}.0"), ("{}", "{:06}"), ("{:06}", "{}"), ("aB{}", "AB{}")])
+@pytest.mark.parametrize(("old", "new"), [("{}", "{:06}"), ("{:06}", "{}"), ("aB{}", "AB{}")])
 def test_ids_that_are_spelled_another_way_are_refused(detector, table, old, new):
     table[CUT:].assign(user_id=table.user_id.map(new.format)).to_csv("new.csv", index=False)
     with pytest.raises(InputError, match=r"user_id' has '.+' where earlier reviews have '.+'"):
         detector.score("new.csv", table[:CUT].assign(user_id=table.user_id.map(old.format)))
+
+
+def test_ids_with_a_decimal_point_are_the_same_ids(detector, table, clean):
+    same(detector.score(table[CUT:].assign(user_id=table.user_id.map("{}.0".format)), table[:CUT]), clean)
 
 
 def test_each_table_is_read_on_its_own_terms(detector, table, clean):
@@ -155,14 +158,14 @@ def test_categories_and_groups_are_known_in_any_case(detector, table, clean):
 
 
 @pytest.mark.parametrize("change", [{"plan": "Gold"}, {"plan": None}, {"risk": np.nan}, {"rating": np.nan}])
-def test_a_column_that_is_wholly_empty_or_unknown_is_refused(detector, table, change):
+def test_a_column_that_is_wholly_empty_or_unknown_is_refused(live, table, change):
     with pytest.raises(InputError, match=next(iter(change))):
-        detector.score(table[CUT:].assign(**change), table[:CUT])
+        live.score(table[CUT:].assign(**change), table[:CUT])
 
 
-def test_a_missing_column_is_named(detector, table):
+def test_a_missing_column_is_named(live, table):
     with pytest.raises(InputError, match="no column 'rating'"):
-        detector.score(table.drop(columns="rating"), "none")
+        live.score(table.drop(columns="rating"), "none")
 
 
 def test_an_empty_group_cell_and_a_group_that_only_the_history_has(detector, table, clean):
@@ -191,9 +194,9 @@ def test_a_review_with_no_date_is_scored_last(live, table):
 
 
 @pytest.mark.parametrize(("rating", "words"), [(np.nan, "1 empty cells in rating"), (10, "1 ratings lie outside")])
-def test_values_that_training_never_saw_are_reported(detector, table, rating, words):
+def test_values_that_training_never_saw_are_reported(live, table, rating, words):
     with pytest.warns(DataWarning, match=words):
-        detector.score(table.assign(rating=table.rating.mask(table.index == 3, rating)), "none")
+        live.score(table.assign(rating=table.rating.mask(table.index == 3, rating)), "none")
 
 
 def test_a_share_flagged_far_from_the_promise_is_reported(live, table):

@@ -18,7 +18,7 @@ def test_bad_requests_name_their_cause_and_change_nothing(serving, arrivals, exp
         ({"Score": [5]}, 422, "Score"),
         ({"risk": float("inf")}, 422, "risk"),
         ({"product_id": None}, 422, "product_id"),
-        ({"product_id": f"{last['product_id']}.0"}, 422, "earlier reviews have"),
+        ({"product_id": f"00{last['product_id']}"}, 422, "earlier reviews have"),
         ({"author": "a" * 501}, 422, "500 characters"),
         ({"author": "a\0b"}, 422, "NUL"),
         ({"AUTHOR": "b"}, 422, "Keep one"),

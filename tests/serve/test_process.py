@@ -11,7 +11,6 @@ from pathlib import Path
 
 import httpx
 import numpy as np
-import pandas as pd
 import pytest
 import yaml
 
@@ -60,10 +59,8 @@ def test_what_cannot_be_served_is_refused(cli, site, traffic, postgres, monkeypa
 
 @pytest.mark.skipif(not shutil.which("curl"), reason="curl is not installed")
 def test_the_manual_leads_from_search_to_curl(cli, spawn, reviews):
-    reviews.to_csv("reviews.csv", index=False)
-    reviews.sort_values("date").tail(200).assign(date=reviews.date.max() + pd.Timedelta("1D")).to_csv(
-        "new.csv", index=False
-    )
+    reviews.sort_values("date")[:-300].to_csv("reviews.csv", index=False)
+    reviews.sort_values("date")[-300:].to_csv("new.csv", index=False)
     blocks = re.findall(r"^```sh\n(.*?)^```", (ROOT / "docs/production.md").read_text(), re.S | re.M)
     answers, url = [], ""
     for line in "".join(blocks).replace("\\\n", " ").splitlines():

@@ -82,7 +82,7 @@ def _score(
     source = locate(data, replace(settings.data, kind=detector.recipe.kind))  # type: ignore[arg-type]
     if source is None:
         raise InputError("There is nothing to score: set data.path.")
-    inputs = [source.table, source.edges, None if is_none(history) or is_state(history) else history]
+    inputs = [source.table, source.edges, None if is_none(history) else history]
     out = None if settings.out is None else check_output(settings.out, [s for s in inputs if s is not None])
     state = None if settings.save_state is None else Path(settings.save_state).expanduser()
     if state and not is_state(state):

@@ -8,15 +8,14 @@ from dataclasses import dataclass
 from typing import Annotated
 
 import msgspec
-import numpy as np
 import uvicorn
 
 from fairfront.api.scoring import load_detector
 from fairfront.data.options import DataOptions
 from fairfront.detector import Detector
+from fairfront.detector.live import compile_now
 from fairfront.detector.verdicts import Flagger
 from fairfront.errors import InputError
-from fairfront.features.tracker import earlier
 from fairfront.options import Amount, Positive, listed
 from fairfront.serve.app import make_app
 from fairfront.serve.columns import ReviewColumns
@@ -52,7 +51,7 @@ class Started:
 
 
 def run_serve(settings: ServeSettings, announce: Callable[[Started], None]) -> None:
-    token = os.environ.get(TOKEN) or None
+    token = os.environ.get(TOKEN, "").strip() or None
     with _bound(settings.host, settings.port, guarded=bool(token)) as listener:
         service = open_service(settings)
         listener.listen()
@@ -77,11 +76,11 @@ def open_service(settings: ServeSettings) -> Service:
     label = next((name for name, role in roles.items() if role == "label"), "label")
     columns, store = ReviewColumns(detector.recipe, settings.data, label), Store(connect(settings.store))
     try:
+        compile_now()
         journal = Journal(store, columns, settings.history)
     except BaseException:
         store.close()
         raise
-    earlier(np.zeros(1), np.zeros(1))  # Numba loads or compiles its code now, and not in the first request
     return Service(detector, flagger, columns, journal, Leeway(settings.ahead, settings.jump))
 
 

@@ -2,8 +2,8 @@
 
 import hashlib
 import time
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -57,10 +57,16 @@ def fingerprint(recipe: Recipe) -> str:
 
 
 def batches(
-    table: Table, recipe: Recipe, options: DataOptions
-) -> AbstractContextManager[Iterator[tuple[np.ndarray, Table]]]:
-    """In time order, and small enough that memory follows the state and not the table."""
-    return closing(table.batches(BATCH // (5 if "text" in recipe.columns else 1), date_column(table, recipe, options)))
+    table: Table, recipe: Recipe, options: DataOptions, *, sort: bool = True
+) -> AbstractContextManager[Iterable[tuple[np.ndarray, Table]]]:
+    """In time order, and small enough that memory follows the state and not the table.
+
+    Without `sort`, a table that is one batch stays as it is, for the caller to sort its records, which costs less.
+    """
+    size = BATCH // (5 if "text" in recipe.columns else 1)
+    if len(table) <= size and not sort:
+        return nullcontext([(np.arange(len(table)), table)])
+    return closing(table.batches(size, date_column(table, recipe, options)))  # type: ignore[type-var]
 
 
 def date_column(table: Table, recipe: Recipe, options: DataOptions) -> str:

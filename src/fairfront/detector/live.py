@@ -10,6 +10,8 @@ from fairfront.data.stream import Stream
 from fairfront.detector.history import check_spelling, same_reviews, without_groups
 from fairfront.detector.reasons import live_wording
 from fairfront.detector.verdicts import Flagger, Verdicts
+from fairfront.features.kernels import always_compile
+from fairfront.features.tracker import Slots, earlier
 
 _RUN = 2**17  # rows whose features are held at once
 
@@ -26,9 +28,8 @@ class Merge:
         """Score dated reviews that are in time order, and no earlier than those of the last call."""
         day, parts, start = new.values["date"], [], 0
         while start < new.rows:
-            earlier = self._history_until(day[start], "right", new)
-            if earlier:
-                self._stream.absorb(earlier)
+            if before := self._history_until(day[start], "right", new):
+                self._stream.absorb(before)
                 continue
             # Reviews after the history's drawn part must wait for its next part.
             reach = self._waiting.values["date"][-1] if self._waiting else np.inf
@@ -65,6 +66,12 @@ class Merge:
         part = waiting if whole else waiting.take(np.arange(count))
         # The stream knows a copy by its content. This finds one whose date or values were exported differently.
         return part.take(np.flatnonzero(~again)) if new and (again := same_reviews(part, new)).any() else part
+
+
+def compile_now() -> None:
+    """Load the stream's compiled loops, which the first large batch would otherwise stop to do."""
+    always_compile()
+    earlier(Slots().of(np.ones(1, np.uint64)), np.zeros(1))
 
 
 def advance(flagger: Flagger, stream: Stream, records: Records, rows: np.ndarray, *, explain: bool) -> Verdicts:

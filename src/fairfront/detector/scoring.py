@@ -1,9 +1,11 @@
 """Scoring a table, or records in memory, after a history. Labels are never read."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -15,10 +17,10 @@ from fairfront.data.stream import Stream
 from fairfront.detector import history as past
 from fairfront.detector.detector import Detector
 from fairfront.detector.hindsight import refuse_missing_history, refuse_pasted, score_whole
-from fairfront.detector.live import Merge
+from fairfront.detector.live import Merge, compile_now
 from fairfront.detector.verdicts import Flagger, Verdicts
 from fairfront.errors import InputError
-from fairfront.tables import Table, Text, open_table, stamps_of
+from fairfront.tables import Reading, Table, Text, open_table, stamps_of
 
 Columns = dict[str, Text | np.ndarray]
 
@@ -64,15 +66,11 @@ class Scoring:
             table = self._open.enter_context(open_table(source.table, self._options, usual=self._recipe.reading))
             if not len(table):
                 raise InputError(f"{table.name} has no rows.")
-            days = table.days(past.date_column(table, self._recipe, self._options)) if self._recipe.live else None
-            earlier = None
-            if not (history is None or past.is_none(history) or past.is_state(history)):
-                earlier = self._open.enter_context(open_table(history, usual=table.reading))
-            if days is None:
-                yield self._whole(table, source, earlier, check_history=history is None)
+            earlier = None if past.is_none(history) else history
+            if self._recipe.live:
+                yield from self._in_order(table, earlier, keep)
             else:
-                state = Path(str(history)).expanduser() if past.is_state(history) else None
-                yield from self._in_order(table, days, earlier, state, keep)
+                yield self._whole(table, source, earlier, check_history=history is None)
 
     def _check(self, source: Source, history: object, keep: bool) -> None:
         recipe = self._recipe
@@ -88,7 +86,7 @@ class Scoring:
                 f"saved state as history=FILE, or set history={past.NO_HISTORY} if the table starts at the beginning."
             )
 
-    def _whole(self, table: Table, source: Source, earlier: Table | None, *, check_history: bool) -> Batch:
+    def _whole(self, table: Table, source: Source, earlier: object, *, check_history: bool) -> Batch:
         recipe, options, history = self._recipe, self._options, None
         new, columns = self._read(table, source, first=True)
         if recipe.kind == "reviews" and options.repeats == "refuse":
@@ -96,17 +94,24 @@ class Scoring:
         if check_history:
             refuse_missing_history(new, recipe)
         if earlier is not None:
-            history, _ = past.read_earlier(earlier, recipe, past.options_for(earlier, recipe, options))
+            with open_table(earlier, usual=table.reading) as old:
+                history, _ = past.read_earlier(old, recipe, past.options_for(old, recipe, options))
         if "date" in new.values:
             self._note_future(table, new.values["date"], keep=False)
         verdicts = score_whole(self._flagger, new, history, explain=self._explain)
         stamps = stamps_of(new.values["date"]) if "date" in new.values else None
         return Batch(np.arange(new.rows), self._written(table, columns, stamps, verdicts), verdicts)
 
-    def _in_order(
-        self, table: Table, days: np.ndarray, earlier: Table | None, state: Path | None, keep: bool
-    ) -> Iterator[Batch]:
-        stream = Stream(self._recipe, state and past.read_state(state, self._recipe))
+    def _in_order(self, table: Table, earlier: object, keep: bool) -> Iterator[Batch]:
+        days = table.days(past.date_column(table, self._recipe, self._options))
+        state = Path(str(earlier)).expanduser() if past.is_state(earlier) else None
+        history = self._open.enter_context(closing(self._earlier(None if state else earlier, table.reading, keep)))
+        first = self._open.enter_context(ThreadPoolExecutor(1)).submit(lambda: list(islice(history, 1)))
+        stream = Stream(self._recipe, past.read_state(state, self._recipe) if state else None)
+        if not (state or earlier is None):
+            compile_now()  # while DuckDB reads the history
+        merge = Merge(self._flagger, stream, chain(first.result(), history), explain=self._explain)
+        del first  # it would keep that part of the history in memory
         if (late := days < stream.clock).any():
             raise InputError(
                 f"The review in {table.where(int(late.argmax()))} is older than the latest one in {state}, "
@@ -118,8 +123,6 @@ class Scoring:
         self._note_future(table, days, keep)
         self._counts["reviews have no date, and are scored as of the table's last one."] = int(np.isnan(days).sum())
         stamps, last = stamps_of(days), np.nanmax(days)
-        history = self._earlier(earlier, keep)
-        merge = Merge(self._flagger, stream, history, explain=self._explain)
         batches = self._open.enter_context(past.batches(table, self._recipe, self._options))
         for number, (positions, batch) in enumerate(batches):
             new, columns = self._read(batch, Source("reviews", batch), first=not number)
@@ -131,16 +134,18 @@ class Scoring:
             merge.finish()
             self.state = stream.arrays()
 
-    def _earlier(self, table: Table | None, keep: bool) -> Iterator[Records]:
-        if table is None or not len(table):
+    def _earlier(self, source: object, usual: Reading, keep: bool) -> Generator[Records, None, None]:
+        if source is None:
             return
-        options = past.options_for(table, self._recipe, self._options)
-        for _, batch in self._open.enter_context(past.batches(table, self._recipe, options)):
-            records, _ = past.read_earlier(batch, self._recipe, options)
-            self._note_future(batch, records.values["date"], keep)
-            undated = np.isnan(records.values["date"])
-            self._counts["reviews of the history have no date, and are left out."] += int(undated.sum())
-            yield records.take(np.flatnonzero(~undated)) if undated.any() else records
+        with open_table(source, usual=usual) as table:
+            options = past.options_for(table, self._recipe, self._options)
+            with past.batches(table, self._recipe, options, sort=False) as batches:
+                for _, batch in batches:
+                    records, _ = past.read_earlier(batch, self._recipe, options)
+                    self._note_future(batch, days := records.values["date"], keep)
+                    undated = int(np.isnan(days).sum())
+                    self._counts["reviews of the history have no date, and are left out."] += undated
+                    yield records.take(np.argsort(days, kind="stable")[: len(days) - undated])
 
     def _read(self, table: Table, source: Source, *, first: bool) -> tuple[Records, dict[str, str]]:
         """Also note values of a kind that training never saw."""

@@ -15,7 +15,7 @@ from fairfront.errors import InputError
 from fairfront.serve.fields import Fields
 from fairfront.serve.store import COLUMNS, LABEL_COLUMNS, Cells
 from fairfront.tables import Table, Text, stamps_of
-from fairfront.tables.reading import simplified
+from fairfront.tables.reading import overlaid, simplified
 
 _RESERVED = {*map(simplified, [*COLUMNS, *LABEL_COLUMNS])}
 _OF_LABELS = ("review_id", "user_id", "label", *LABEL_COLUMNS)
@@ -26,6 +26,7 @@ class ReviewColumns:
 
     def __init__(self, recipe: Recipe, options: DataOptions, label: str) -> None:
         self.recipe, self.options = recipe, replace(options, repeats="keep")
+        self._reading = overlaid(recipe.reading, options)
         trained = {"review_id": "review_id", "label": label} | recipe.columns
         self.fields = {
             role: getattr(options.columns, role) or trained.get(role, role) for role in (*trained, *_OF_LABELS)
@@ -51,7 +52,7 @@ class ReviewColumns:
         return () if self.recipe.rule.aware else self.recipe.rule.columns
 
     def of_request(self, items: Sequence[dict[str, Any]]) -> tuple[Records, Fields]:
-        fields = Fields.of(items, self._known, self._optional, self.recipe.reading)
+        fields = Fields.of(items, self._known, self._optional, self._reading)
         records, columns = read_for_scoring(
             cast(Table, fields), Source("reviews", items), self.recipe, self._unnamed(fields)
         )
@@ -61,7 +62,7 @@ class ReviewColumns:
 
     def of_verdicts(self, items: Sequence[dict[str, Any]]) -> tuple[Fields, dict[str, str]]:
         """The fields of labels, and the name of each role that they fill."""
-        fields = Fields.of(items, self._known, self._known, self.recipe.reading)
+        fields = Fields.of(items, self._known, self._known, self._reading)
         return fields, self.find(cast(Table, fields), _OF_LABELS)
 
     def find(self, table: Table, roles: Sequence[str]) -> dict[str, str]:
@@ -73,7 +74,7 @@ class ReviewColumns:
         columns = {n: np.array(cells[n], float) if kind == "number" else cells[n] for n, kind in self.read.items()}
         columns |= {"user_id": cells["user_id"], "product_id": cells["product_id"], "date": np.array(cells["counted"])}
         names = {role: self._score if role == "score" else role for role in self.recipe.columns if role != "review_id"}
-        fields = Fields(columns, len(cells["counted"]), self.recipe.reading, longest=None)
+        fields = Fields(columns, len(cells["counted"]), self._reading, longest=None)
         records, _ = read_earlier(cast(Table, fields), self.recipe, DataOptions(columns=Columns(**names)))
         return without_groups(records, self.recipe)
 

@@ -169,6 +169,8 @@ class PostgreSQL(Database):
             self._source, autocommit=True, connect_timeout=10, cursor_factory=psycopg.RawCursor
         )
         connection.execute(f"SET synchronous_commit = on; SET lock_timeout = '{_PATIENCE}s'")
+        # Until the table has statistics, the planner would scan all of it to look up a list of ids.
+        connection.execute("SET enable_seqscan = off; SET jit = off")
         try:
             connection.execute("SELECT pg_advisory_lock(hashtext('fairfront ' || current_schema()))")
         except psycopg.errors.LockNotAvailable:

@@ -55,10 +55,10 @@ class Fields:
         return self._rows
 
     def find(self, name: str) -> str | None:
-        first, *others = self._matches.get(simplified(name)) or [None]
-        if others:
-            raise InputError(f"The fields {shown(first)} and {shown(others[0])} are both {shown(name)}. Keep one.")
-        return first
+        found = self._matches.get(simplified(name), [])
+        if len(found) > 1:
+            raise InputError(f"The fields {shown(found[0])} and {shown(found[1])} are both {shown(name)}. Keep one.")
+        return found[0] if found else None
 
     def require(self, name: str, _key: str) -> str:
         if (found := self.find(name)) is None:

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 
@@ -137,7 +138,7 @@ class Journal:
         if undated:
             self.notes.append(f"{undated:,} reviews of the history have no date, and were left out.")
 
-    def _labels(self, table: Table, rows: np.ndarray) -> Cells:
+    def _labels(self, table: Table, rows: np.ndarray) -> dict[str, Any]:
         names, cells = self._columns.find(table, ["label", "label_date", "weight"]), {}
         if "label" in names:
             cells["label"] = [None if label < 0 else label for label in table.labels(names["label"])[rows].tolist()]

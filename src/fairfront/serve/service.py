@@ -9,7 +9,7 @@ from typing import Any, cast
 import numpy as np
 
 from fairfront.data.groups import recode
-from fairfront.data.ids import read_ids
+from fairfront.data.ids import ids_of, read_ids
 from fairfront.data.records import Records, mix
 from fairfront.detector import Detector
 from fairfront.detector.history import check_spelling
@@ -20,7 +20,7 @@ from fairfront.serve.columns import ReviewColumns, plain, written
 from fairfront.serve.fields import Fields, RequestError
 from fairfront.serve.journal import Journal
 from fairfront.serve.metrics import Metrics
-from fairfront.tables import Table, Text, name_of, stamps_of
+from fairfront.tables import Table, Text, stamps_of
 
 Item = dict[str, Any]
 _DAY = 86400
@@ -93,7 +93,7 @@ class Service:
 
     def erase(self, user_id: str) -> int:
         """It returns once no snapshot or page of the database holds the reviewer. Scoring goes on meanwhile."""
-        if not (name := name_of(user_id)) or "\0" in name:
+        if not (name := plain(ids_of([user_id], "user_id", "user_id"))[0]) or "\0" in name:
             raise InputError("Name the reviewer, as in DELETE /reviewers/123.")
         with self._turn:
             erased = self.journal.erase(name)
@@ -121,7 +121,7 @@ class Service:
             counted = np.maximum(days[rows], stream.clock)
             timely = replace(new, values=new.values | {"date": counted})
             verdicts = advance(self._flagger, stream, timely, np.arange(new.rows), explain=True)
-            cells = self.columns.cells(new, counted, journal.arrived + 1) | {
+            cells: dict[str, Any] = self.columns.cells(new, counted, journal.arrived + 1) | {
                 "review_id": [ids[row] for row in rows],
                 "group": plain(verdicts.group),
                 "score": verdicts.score.tolist(),
@@ -166,7 +166,7 @@ class Service:
 
 def _review_ids(records: Records) -> list[str]:
     """A review that has no id is named by its content, so that its retry is known too."""
-    ids = plain(records.ids["review_id"]) if "review_id" in records.ids else [None] * records.rows
+    ids: list[Any] = plain(records.ids["review_id"]) if "review_id" in records.ids else [None] * records.rows
     if all(ids):
         return ids
     text = [] if records.text is None else [Text.of(records.text)]
