@@ -152,6 +152,8 @@ def test_labels_that_were_picked_certify_only_what_needs_none(make, dataset):
     with pytest.raises(NoModelError, match="fairfront sample"):
         select(run, {"efpr": 1})
     chosen = select(run, {"di": 0.2}, remove=0.01)
+    assert "fairfront sample" in " ".join(chosen.caveats)
+    assert chosen.caveats[0] in run.folder.summary.read_text()
     for bounds in (chosen.worst, chosen.tiers["remove"].bounds):
         assert {name for name, bound in bounds.items() if bound is not None} == {"di", "di_ratio"}
     assert "labelled rows only" in " ".join(select(run, {"efpr": 1}, confidence=None).warnings)

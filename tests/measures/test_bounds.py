@@ -1,3 +1,4 @@
+from dataclasses import replace
 from statistics import NormalDist
 
 import numpy as np
@@ -99,17 +100,17 @@ def test_bounds_hold_for_all_models_at_once_at_two_budgets(reviewers, sampled):
     assert np.mean(room) < 3.5 * np.std(room), "the bound on efpr is needlessly wide"
 
 
-def test_bounds_cover_a_later_period_when_the_gap_drifts():
+@pytest.mark.parametrize(("drift", "level"), [(0.1, 0.93), (0.3, 0.83)])
+def test_bounds_cover_a_later_stretch_when_the_gap_drifts(drift, level):
+    """Under the heavier drift the gap is skewed, and four periods understate how far it may rise."""
     random, held = np.random.default_rng(0), {True: [], False: []}
     for _ in range(80):
-        *shifts, later = random.normal(0, 0.25, 5)
-        sample, scores = population(random, 4000, shifts=shifts)
-        evidence = evidence_of(sample, scores)
-        true = truth(evidence.thresholds[:, :1], later)["efpr"]
+        earlier, later = random.normal(0, drift, (2, 4))
+        evidence = evidence_of(*population(random, 3000, shifts=earlier))
+        true = np.mean([truth(evidence.thresholds[:, :1], shift)["efpr"] for shift in later], 0)
         for drifts, own in held.items():
-            bounds = Bounds(type(evidence)(**vars(evidence) | {"drifts": drifts}), GROUPS, [0])
-            own.append((bounds.of(MEASURES["efpr"], 0.95) >= true)[4])
-    assert np.mean(held[True]) >= 0.9 > np.mean(held[False])
+            own.append(Bounds(replace(evidence, drifts=drifts), GROUPS, [0]).of(MEASURES["efpr"], 0.95)[-1] >= true[-1])
+    assert np.mean(held[True]) >= level > np.mean(held[False])
 
 
 @pytest.mark.parametrize("sampled", [False, True])
@@ -124,3 +125,9 @@ def test_a_plugin_that_copies_a_gap_gets_its_figure_and_about_its_bound(sampled)
     )
     assert own_value == pytest.approx(value, abs=0.03 if sampled else 1e-12)
     assert 0.7 < (own_bound - own_value).mean() / (bound - value).mean() < (2.5 if sampled else 1.3)
+
+
+def test_a_sample_bounds_the_gap_of_a_model_that_flags_nobody_in_one_group():
+    sample, scores = population(np.random.default_rng(0), 1500, sampled=True, shifts=(0, 0, 0, 0))
+    bounds = Bounds(evidence_of(sample, [scores[0] + np.float32(20) * sample.group]), GROUPS, [0])
+    assert 0 < bounds.of(MEASURES["efpr"], 0.95) - bounds.of(MEASURES["efpr"], None) < 0.1

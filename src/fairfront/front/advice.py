@@ -38,7 +38,7 @@ def advise(run: Run, table: Mapping[str, Column], limits: Limits, confidence: fl
         )
     else:
         lines.append(
-            "The cause is the models, not the amount of data: no model found comes close, "
+            "The cause is the models, not the amount of data: at this budget no model found comes close, "
             "even on its validation figures."
         )
     return "\n".join(lines)

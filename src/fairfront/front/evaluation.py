@@ -227,6 +227,7 @@ def store_front(
         {name: axes.get(name, plugin) for name, plugin in evaluator.plugins.items()},
         measured.baseline,
         evaluator.notes + untested * (not len(evaluator.dataset.test.rows)),
+        evaluator.dataset.profile.caveats(),
     )
 
 

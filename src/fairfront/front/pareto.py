@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-import moocore
 import numpy as np
 
 from fairfront.measures import Figures, Measure
@@ -20,6 +19,8 @@ def costs(figures: Sequence[Figures], axes: Sequence[Measure]) -> np.ndarray:
 
 def efficient(points: np.ndarray) -> np.ndarray:
     """The rows that no other dominates. Of equal rows, the first."""
+    import moocore
+
     _, distinct = np.unique(points, axis=0, return_index=True)
     # A constant column changes nothing, and spares moocore a single objective or an empty set.
     kept = moocore.is_nondominated(np.pad(points[distinct], ((0, 0), (0, 1)))) if len(points) else []
@@ -60,6 +61,8 @@ def hypervolume(figures: Sequence[Figures], axes: Sequence[Measure]) -> float | 
 
     Past `MOST_EXACT` objectives it is a deterministic approximation.
     """
+    import moocore
+
     known = [own for own in figures if all(own.get(axis.name) is not None for axis in axes)]
     if not (axes and known):
         return None

@@ -73,6 +73,7 @@ class Summary:
     plugins: dict[str, Measure] = field(default_factory=dict)
     baseline: Entry | None = None  # the detector whose scores came with the table
     notes: list[str] = field(default_factory=list)
+    caveats: list[str] = field(default_factory=list)  # `data.caveats()`, for those who read the file
 
     def __post_init__(self) -> None:
         if not self.models:

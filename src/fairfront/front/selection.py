@@ -80,6 +80,7 @@ class Description:
     plugins: dict[str, Measure] = field(default_factory=dict)
     levels: dict[str, dict[str, dict[str, Figures]]] = field(default_factory=dict)
     strongest: Entry | None = None  # the model that no limits would give at this budget
+    caveats: list[str] = field(default_factory=list)  # `data.caveats()`, for those who read the file
 
     def __post_init__(self) -> None:
         if not (0 <= self.budget <= 1 and math.isfinite(self.threshold)):
@@ -132,6 +133,7 @@ def describe(run: Run, options: SelectOptions) -> Description:
         plugins=summary.plugins,
         levels=model.levels,
         strongest=strongest,
+        caveats=summary.data.caveats(),
     )
 
 
@@ -227,7 +229,8 @@ def _tiers(run: Run, index: int, step: int, budget: float, options: SelectOption
 
 def _chance(run: Run, model: Entry) -> list[str]:
     if model.test["auroc"] is None:
-        return [] if run.summary.notes else ["The test rows lack spam or genuine ones, so they confirm nothing."]
+        labelled = run.evidence.test.totals[..., 1:3].any()  # if not, the run has a note that says so
+        return ["The test rows lack spam or genuine ones, so they confirm nothing."] if labelled else []
     if beats_chance(model.test, run.evidence.test.totals):
         return []
     return [

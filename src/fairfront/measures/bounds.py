@@ -57,6 +57,15 @@ def design_effect(sample: Sample, confusion: Confusion, name: str, tally: Tally)
 
 
 @dataclass(frozen=True)
+class Drift:
+    """How a figure moves over time. Arrays are (..., columns)."""
+
+    swings: np.ndarray  # (..., periods, columns): each period's influence on it
+    sampling: np.ndarray  # the variance that the swings would show if nothing drifted
+    usual: np.ndarray  # its variance in a later stretch as long as this one, if no drift is seen
+
+
+@dataclass(frozen=True)
 class Estimate:
     """A figure in each column, and all that is known of its error. Arrays are (..., columns)."""
 
@@ -64,8 +73,7 @@ class Estimate:
     variance: np.ndarray  # from sampling
     count: np.ndarray | None = None  # for a rate: its effective number of independent rows
     shock: np.ndarray | None = None  # its change when the threshold is one standard error off
-    later: np.ndarray | None = None  # its sampling variance in a later stretch of traffic as long as this one
-    swings: np.ndarray | None = None  # (..., periods, columns): each period's influence on it
+    drift: Drift | None = None
 
     def reach(self, z: float, later_z: float, *, relative: bool = False) -> np.ndarray:
         """(..., columns + 1, columns + 1): upper bounds on one column's figure minus another's. The last column is 0.
@@ -79,23 +87,29 @@ class Estimate:
         else:
             low, high = wilson(value, self.count, z)
         if relative:
-            unit = value.clip(1e-9)
-            low, value, high = (np.log(rate.clip(1e-9)) for rate in (low, value, high))
+            unit = value.clip(1e-15)
+            low, value, high = (np.log(rate.clip(1e-15)) for rate in (low, value, high))
         square = _pad((high - value) ** 2)[..., :, None] + _pad((value - low) ** 2)[..., None, :]
         if self.shock is not None:
             square += later_z**2 * _pairs(self.shock / unit, -1) ** 2
-        if self.swings is not None and self.later is not None:
-            between = (_pairs(self.swings / unit[..., None, :], -1) ** 2).sum(-3)
-            sampling, later = (_pairs(variance / unit**2, 1) for variance in (self.variance, self.later))
-            square += later_z**2 * (later + _drift(between, sampling, self.swings.shape[-2]))
+        if drift := self.drift:
+            between = (_pairs(drift.swings / unit[..., None, :], -1) ** 2).sum(-3)
+            sampling, usual = (_pairs(variance / unit**2, 1) for variance in (drift.sampling, drift.usual))
+            square += later_z**2 * (usual + _drift(between, sampling, drift.swings.shape[-2]))
         return _pairs(value, -1) + np.sqrt(square)
 
 
 def _drift(between: np.ndarray, sampling: np.ndarray, periods: int) -> np.ndarray:
-    """The variance of a new period about the mean of these: their spread, less what sampling error explains."""
+    """The variance between periods, less what sampling error explains. `between` sums their squared influences.
+
+    A later stretch of four periods strays from these four by half that variance. So few periods measure it poorly, so
+    it is tripled, a little more than Student's t asks; but it counts only as far as it stands out from sampling error.
+    """
     if periods < 2:
         return np.zeros_like(between)
-    return (periods + 1) * (between * periods / (periods - 1) - sampling).clip(0)
+    spread = between * periods / (periods - 1)
+    excess = (spread - sampling).clip(0)
+    return 1.5 * periods * excess * np.nan_to_num(ratio(excess, spread)) ** 4
 
 
 def _pad(values: np.ndarray) -> np.ndarray:
@@ -119,7 +133,7 @@ def widest(reach: np.ndarray, span: slice, measure: Measure) -> np.ndarray:
     """
     pairs = reach[..., span, span]
     most = np.where(np.eye(pairs.shape[-1], dtype=bool), 0, pairs).max((-2, -1))
-    return most.clip(0, 1) if measure.gap else np.exp(-most.clip(0))
+    return most.clip(0, 1) if measure.gap else np.exp(-most.clip(0)).round(10)
 
 
 def intervals(sample: Sample, flags: np.ndarray, confidence: float) -> dict[str, tuple[float, float]]:

@@ -86,16 +86,18 @@ class Confusion:
         Under stratification, each group's labels are scaled to its known numbers of passed and flagged rows. A slice
         then holds its first-order share of that estimate, so that slices still give the error.
         """
-        rows, labels = self._cells[..., :1], self._cells[..., 1:3]
+        rows, labels = self._cells[..., 0], self._cells[..., 1:3]
         if self._design == "stratified":
-            whole = self._whole[..., None, :, :, :]
-            known = whole[..., 1:3].sum(-1, keepdims=True)
-            like = np.where(known > 0, whole[..., 1:3], whole[..., 1:3].sum(-2, keepdims=True))
-            share, scale = (
-                np.nan_to_num(ratio(*pair)) for pair in ((like, like.sum(-1, keepdims=True)), (whole[..., :1], known))
-            )
-            labels = rows * share + scale * (labels - share * labels.sum(-1, keepdims=True))
-        return self._in_columns(labels, rows[..., 0])
+            share, scale = self._strata
+            labels = rows[..., None] * share + scale * (labels - share * labels.sum(-1, keepdims=True))
+        return self._in_columns(labels, rows)
+
+    def influence_of_flags(self, name: str) -> np.ndarray:
+        """`Tally.influence` under stratification, if slices differed in their flags and not in the labels drawn."""
+        if self._design != "stratified":
+            return self.tally(name).influence
+        table = self._in_columns(self._cells[..., :1] * self._strata[0], self._cells[..., 0])
+        return Tally(*(table @ terms for terms in self._terms(name))).influence
 
     def tally(self, name: str) -> Tally:
         numerator, denominator = (np.einsum("...k,k->...", self.table, terms) for terms in self._terms(name))
@@ -123,6 +125,17 @@ class Confusion:
         return scale * (table * pull**2).sum(-1), scale * labelling
 
     @cached_property
+    def _strata(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each label's share of a group's passed and flagged rows, and the rows that a unit of weight stands for.
+
+        A stratum with no labels takes its group's shares.
+        """
+        whole = self._whole[..., None, :, :, :]
+        known = whole[..., 1:3].sum(-1, keepdims=True)
+        like = np.where(known > 0, whole[..., 1:3], whole[..., 1:3].sum(-2, keepdims=True))
+        return np.nan_to_num(ratio(like, like.sum(-1, keepdims=True))), np.nan_to_num(ratio(whole[..., :1], known))
+
+    @cached_property
     def _smoothed(self) -> tuple[np.ndarray, np.ndarray]:
         """The whole table with a row of the usual weight added to each cell, and the variance that weights add."""
         rows, weights, squares = self._whole[..., :1], self._whole[..., 1:3], self._whole[..., -2:]
@@ -130,7 +143,7 @@ class Confusion:
         weights, squares = weights + usual, squares + usual**2
         if self._design == "stratified":
             total = weights.sum(-1, keepdims=True)
-            scale = rows / total
+            scale = (rows + 2) / total
             excess = ((scale**2 * squares - scale * weights) * (1 - weights / total) ** 2).sum(-1).clip(0)
             weights = scale * weights
         else:

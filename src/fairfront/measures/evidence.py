@@ -8,12 +8,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fairfront.measures.bounds import Estimate, critical, ends, widest
+from fairfront.measures.bounds import Drift, Estimate, critical, ends, widest
 from fairfront.measures.counts import RATES, Confusion, Counts, ratio
 from fairfront.measures.definitions import Groups, Measure
 from fairfront.measures.figures import gaps_of
 
 MOST_COUNTS = 4_000_000
+# A few calm periods prove little, so a rate may always drift by the sampling error of this many rows. Precision also
+# follows the spam rate. Both numbers were set on periods of the Yelp data.
+USUAL_DRIFT = dict.fromkeys(RATES, 2000) | {"precision": 400}
 
 
 def ladder(counts_per_budget: int) -> np.ndarray:
@@ -59,7 +62,8 @@ class Evidence:
     def between(self, step: int, stricter: int) -> "Evidence":
         """Evidence whose one step counts the rows that `step` flags and `stricter` does not."""
         validation, test = (
-            replace(c, flagged=c.flagged[:, [step]] - c.flagged[:, [stricter]]) for c in (self.validation, self.test)
+            replace(c, flagged=c.flagged[:, [step, stricter]].max(1, keepdims=True) - c.flagged[:, [stricter]])
+            for c in (self.validation, self.test)
         )
         budgets, thresholds = self.budgets[[step]] - self.budgets[stricter], self.thresholds[:, [step]]
         return replace(self, budgets=budgets, thresholds=thresholds, validation=validation, test=test)
@@ -106,12 +110,12 @@ class Bounds:
     def _estimate(self, figure: str) -> Estimate:
         if figure not in self._estimates:
             estimate = self._rate(figure) if figure in RATES else self._other(self._evidence.errors[figure])
-            self._estimates[figure] = estimate if self._evidence.drifts else replace(estimate, swings=None)
+            self._estimates[figure] = estimate if self._evidence.drifts else replace(estimate, drift=None)
         return self._estimates[figure]
 
     def _other(self, error: Error) -> Estimate:
         value, variance, swings = (a[:, None].repeat(len(self._steps), 1) for a in vars(error).values())
-        return Estimate(value, variance, later=variance, swings=swings)
+        return Estimate(value, variance, drift=Drift(swings, variance, variance))
 
     def _rate(self, name: str) -> Estimate:
         tally, (traffic, labelling) = self._confusion.tally(name), self._confusion.errors(name)
@@ -121,7 +125,12 @@ class Bounds:
         if name != "flag_rate":
             fewer, more = (confusion.tally(name).value for confusion in self._around)
             shock = np.nan_to_num((more - fewer) * self._threshold_noise())
-        return Estimate(rate, spread * error, 1 / error, shock, spread * traffic * effect, tally.influence)
+        later = spread * (traffic * effect + 1 / USUAL_DRIFT[name])
+        # A period's few sampled labels differ from the rest mostly by chance, so they count as far as they are many.
+        known, of_flags = traffic / (traffic + labelling), self._confusion.influence_of_flags(name)
+        swings = of_flags + known[..., None, :] * (tally.influence - of_flags)
+        drift = Drift(swings, spread * effect * (traffic + known**2 * labelling), later)
+        return Estimate(rate, spread * error, 1 / error, shock, drift)
 
     def _threshold_noise(self) -> np.ndarray:
         """The standard error of the share flagged, in units of the distance between the steps on either side."""
