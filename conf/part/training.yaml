@@ -9,8 +9,8 @@ steps: 200
 batch_size: 4096   # null is the full batch
 generations: 10
 refresh:           # in the live view the warm start goes on with the latest labels, at these shares of its own
-  steps: 0.3
-  learning_rate: 0.3
+  steps: 1.0
+  learning_rate: 0.5
 trainer:             # also any option of Lightning's Trainer, such as callbacks and profiler
   accelerator: auto  # cpu, gpu, or a GPU if there is one that works
   devices: 1         # more train together with DDP

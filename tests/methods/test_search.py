@@ -107,6 +107,15 @@ def test_blind_heads_close_a_gap_without_the_group(reviews):
     assert front.select(efpr=0.05, confidence=None).validation["recall"] > 1.5 * front.summary.budget
 
 
+@pytest.mark.parametrize("aware", [False, True])
+def test_heads_close_a_gap_at_a_fixed_threshold(reviews, aware):
+    keys = HINDSIGHT | {"objectives": ["cross_entropy", "di"], "steps": 20}
+    front = fairfront.search(reviews, threshold=0.2, groups={"aware": aware}, **keys)
+    assert [model.threshold for model in front.models] == pytest.approx([np.log(0.2 / 0.8)] * len(front))
+    gaps = [model.validation["di"] for model in front.models]
+    assert min(gaps) < max(gaps) / 2
+
+
 def test_one_detector_meets_limits_by_two_factors():
     table = pd.DataFrame(synthetic_reviews(20_000))
     front = fairfront.search(table, groups={"by": ["activity", "popularity"]}, steps=5, warm_start=60, logger="none")

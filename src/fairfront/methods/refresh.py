@@ -27,8 +27,9 @@ def refresh(
     base: Training, training: Training, weights: Tensor, thresholds: list[float], options: RefreshOptions
 ) -> tuple[Trunk | None, Tensor, list[np.ndarray]]:
     """The trunk, the weights and each model's knots. `training` is the models' own, and `base` the warm start's."""
-    fresh, validation = base.dataset.fresh, base.dataset.validation
+    fresh, recent, validation = base.dataset.fresh, base.dataset.recent, base.dataset.validation
     assert fresh is not None
+    assert recent is not None
     trunk, moved = training.trunk, weights
     if base.anchor is not None and (steps := round(options.steps * base.anchor_steps)):
         later = base.descend(base.anchor, fresh, steps, options.learning_rate, Phase.REFRESH).population
@@ -36,18 +37,18 @@ def refresh(
             trunk = replace(trunk, state=base.network.member(later[0]))
         else:
             moved = weights + (later - base.anchor)
-    updated = replace(training, readers=heads_on(base, trunk, [fresh])) if trunk else training
+    updated = replace(training, readers=heads_on(base, trunk, [recent])) if trunk else training
     groups = len(base.dataset.groups) if base.dataset.recipe.rule.aware else 1
-    then, now = _members(validation, groups), _members(fresh, groups)
+    then, now = _members(validation, groups), _members(recent, groups)
     budget = base.budget if base.threshold is None else None
 
     def knots(i: int) -> np.ndarray:
-        before, after = training.scores(weights[i], validation), updated.scores(moved[i], fresh)
+        before, after = training.scores(weights[i], validation), updated.scores(moved[i], recent)
         return matching(
             [np.sort(after[rows]) for rows in now], [np.sort(before[rows]) for rows in then], thresholds[i], budget
         )
 
-    with updated.workers(fresh) as workers, ThreadPoolExecutor(workers) as pool:
+    with updated.workers(recent) as workers, ThreadPoolExecutor(workers) as pool:
         return trunk, moved, list(pool.map(knots, range(len(weights))))
 
 

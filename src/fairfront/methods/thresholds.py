@@ -87,8 +87,9 @@ class Ranked:
         return Path(offsets, np.max([np.ptp(rate, axis=1) for rate in rates], 0), self._above("efnr", cuts).sum(1))
 
     def _above(self, gap: str, cuts: np.ndarray) -> np.ndarray:
-        """(k, groups): the weight of the gap's rows above each of (k, groups) cuts."""
-        pairs = zip(self._pools[gap], cuts.T, strict=True)
+        """(k, groups): the weight of the gap's rows above each of (k, groups or 1) cuts."""
+        pools = self._pools[gap]
+        pairs = zip(pools, np.broadcast_to(cuts, (len(cuts), len(pools))).T, strict=True)
         return np.stack([pool.above[np.searchsorted(pool.scores, cut, "right")] for pool, cut in pairs], 1)
 
     def _cuts(self, gap: str, members: np.ndarray, offsets: np.ndarray) -> np.ndarray:

@@ -30,7 +30,7 @@ from fairfront.training.module import Learner
 from fairfront.training.trainer import Launcher, threads
 
 EXTRAS: dict[str, Objective] = {"logistic": Logistic(), "covariance": Covariance(), "adversary": Adversary()}
-PROBE = 4096  # rows on which validation losses and stationarity are taken
+PROBE = 2048  # rows on which validation losses and stationarity are taken
 _LOG_LOSS = {"cross_entropy": Logistic()}
 _WARM_POINTS = 3  # on the warm start's curve, where nothing else asks for validation
 _QUALITY = {f"validation/{name}" for name, measure in MEASURES.items() if measure.sign and not measure.figure}
