@@ -101,7 +101,7 @@ def test_an_instance_is_stored_as_data_and_its_checkpoint_loads_into_a_bare_one(
     expected = network.scores(trained(network)[0], network.reader(graph, CPU).runs(ALL))
     architecture, member = stored(network.architecture()), network.member(trained(network)[0])
     if isinstance(network.module, Backwards):
-        with pytest.raises(InputError, match="trust=models.toys"):
+        with pytest.raises(InputError, match=r"trust=models\.toys"):
             load_scorer(architecture, member)
     trust = ["models.toys"] * isinstance(network.module, Backwards)
     np.testing.assert_allclose(load_scorer(architecture, member, trust).scores(graph, ALL), expected, atol=1e-5)

@@ -31,7 +31,7 @@ class Adjacency:
         order = np.argsort(key, kind="stable")
         sources = order[np.sort(target * len(key) + np.argsort(order)[source]) % len(key)]
         degree = np.bincount(target, minlength=len(key))
-        kept = degree.clip(max=most)
+        kept = degree if most is None else degree.clip(max=most)
         node, place = _runs(kept)
         picks = (np.cumsum(degree) - degree)[node] + (2 * place + 1) * degree[node] // (2 * kept[node])
         return cls(np.concatenate([[0], np.cumsum(kept)]), sources[picks])

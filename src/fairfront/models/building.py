@@ -41,7 +41,7 @@ def new_network(node: Mapping[str, Any], graph: Graph, trust: Trust, instance: n
         nodes = (layout.own, *layout.hubs, *layout.context[: len(layout.hubs) * layout.live])
         sized = {"in_channels": max(nodes) if node["_target_"] == GNN else layout.columns, **node}
         return Network(construct(sized, trust), sized, layout)
-    inputs = node.get("inputs") or ("lines" if graph.hubs else "own")
+    inputs: Any = node.get("inputs") or ("lines" if graph.hubs else "own")
     neighbours = node.get("neighbours") or affordable(graph, _EDGES)
     # Columns that come from labels must not be passed on, or a node's own label would come back to it.
     labelled = layout.context[-1] if graph.hubs and not layout.live else known_columns(graph)

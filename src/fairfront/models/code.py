@@ -117,7 +117,7 @@ def rebuild(description: Mapping[str, Any], trust: Trust) -> nn.Module:
             case {"mapping": kind, "items": items}:
                 return _MAPPINGS[kind]((read(key), read(value)) for key, value in items)
             case {"record": fields}:
-                return namedtuple("Record", (fields := read(fields)))(**fields)  # type: ignore[misc]
+                return namedtuple("Record", (fields := read(fields)))(**fields)
             case {"torch": name}:
                 kinds = {key: value for key, value in vars(torch).items() if isinstance(value, torch.dtype)}
                 return kinds.get(name, torch.device("cpu"))

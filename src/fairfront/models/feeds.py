@@ -34,7 +34,7 @@ class Feed:
 
 
 class Edges(NamedTuple):
-    index: Tensor  # (2, edges)
+    pairs: Tensor  # (2, edges)
     rows: Tensor  # the nodes to be scored
 
 

@@ -52,7 +52,7 @@ class Gnn(Batched):
         return (_Neighbourhoods if graph.table is None else _Snapshots)(graph, device, self)
 
     def forward(self, x: Tensor, edge_index: Tensor) -> Tensor:
-        mean = Sparse.mean(*edge_index.cpu().numpy(), (len(x), len(x)), x.device)
+        mean = Sparse.mean(edge_index.cpu().numpy(), (len(x), len(x)), x.device)
         first = torch.cat([x, (mean @ x[None])[0]], 1)
         return self.alone(Inputs(first, (first, [_Hop(mean, mean)] * (self.layers - 1))))
 
@@ -151,8 +151,8 @@ class _Neighbourhoods(Reader):
             far, node = adjacency.into(later)
             needed, place = np.unique(np.concatenate([near, far, later]), return_inverse=True)
             of_near, of_far, own = np.split(place, np.cumsum([len(near), len(far)]))
-            for_rows = Sparse.mean(of_near, row, (len(rows), len(needed)), self.device)
-            for_later = Sparse.mean(of_far, node, (len(later), len(needed)), self.device)
+            for_rows = Sparse.mean(np.stack([of_near, row]), (len(rows), len(needed)), self.device)
+            for_later = Sparse.mean(np.stack([of_far, node]), (len(later), len(needed)), self.device)
             hops.insert(0, _Hop(for_rows, for_later, self.tensor(own)))
             later = needed
         x, beyond = (self._first.index_select(0, self.tensor(nodes)) for nodes in (rows, later))

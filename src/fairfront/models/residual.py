@@ -70,7 +70,7 @@ class ResidualGnn(Batched):
         return (_WholeGraph if self.layers else Reader)(graph, device)
 
     def forward(self, x: Tensor, edge_index: Tensor) -> Tensor:
-        mean = Sparse.mean(*edge_index.cpu().numpy(), (len(x), len(x)), x.device)
+        mean = Sparse.mean(edge_index.cpu().numpy(), (len(x), len(x)), x.device)
         return self.alone(Inputs(x, (mean, torch.arange(len(x), device=x.device))))
 
     def population(self, weights: Weights, inputs: Inputs, training: bool) -> Output:
@@ -134,7 +134,7 @@ class _WholeGraph(Reader):
         super().__init__(graph, device)
         self._adjacency, nodes = Adjacency.of(graph), np.arange(len(graph))
         self._x, self._edges = self.lines(self.tensor(nodes)), np.stack(self._adjacency.into(nodes))
-        self._mean = Sparse.mean(*self._edges, (len(graph), len(graph)), device)
+        self._mean = Sparse.mean(self._edges, (len(graph), len(graph)), device)
 
     def take(self, rows: Tensor) -> Inputs:
         return Inputs(self._x, (self._mean, rows))
@@ -147,4 +147,4 @@ class _WholeGraph(Reader):
         x, (source, twin) = torch.cat([self._x, lines]), self._adjacency.into(rows.cpu().numpy())
         edges = np.hstack([self._edges, np.stack([source, len(self._x) + twin])])
         twins = torch.arange(len(self._x), len(x), device=self.device)
-        return Inputs(x, (Sparse.mean(*edges, (len(x), len(x)), self.device), twins))
+        return Inputs(x, (Sparse.mean(edges, (len(x), len(x)), self.device), twins))

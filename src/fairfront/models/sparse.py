@@ -24,10 +24,11 @@ class Sparse:
         )
 
     @classmethod
-    def mean(cls, source: np.ndarray, target: np.ndarray, shape: tuple[int, int], device: torch.device) -> Self:
+    def mean(cls, edges: np.ndarray, shape: tuple[int, int], device: torch.device) -> Self:
         """The mean over the edges into each target; zero where there are none."""
         from scipy.sparse import csr_array
 
+        source, target = edges
         weights = (1 / np.bincount(target, minlength=shape[0]).clip(1)).astype(np.float32)
         return cls(csr_array((weights[target], (target, source)), shape=shape), device)
 
