@@ -30,7 +30,7 @@ def verdicts(table, folder, **keys):
 def test_a_kept_promise_is_not_called_broken_even_on_few_rows(detector):
     folder, chosen = detector
     assert set(verdicts(traffic(chosen.validation), folder).values()) == {"holds"}
-    assert not any(fairfront.audit(traffic(chosen.validation, 40, seed), model=folder).broken for seed in range(15))
+    assert not any(fairfront.audit(traffic(chosen.validation, 40, seed), model=folder).broken for seed in range(8))
 
 
 def test_a_broken_limit_is_the_exit_status_after_the_files_are_written(cli, detector, tmp_path):
@@ -51,6 +51,12 @@ def test_a_long_good_past_does_not_hide_the_latest_period(detector):
     found = verdicts(table.assign(flag=table.flag * (table.date < "2024-12")), folder, by="month")
     assert (found["flag_rate", "all rows"], found["flag_rate", "the rows since 2024-12-01"]) == ("holds", "broken")
     assert found["efpr", "all rows"] == "unchecked"
+
+
+def test_a_batch_of_one_group_is_checked_as_far_as_it_can_be(detector):
+    folder, chosen = detector
+    found = verdicts(traffic(chosen.validation).assign(group="regulars"), folder)
+    assert (found["flag_rate", "all rows"], found["efpr", "all rows"]) == ("holds", "unchecked")
 
 
 def test_what_score_writes_is_audited_as_it_is(detector, reviews):

@@ -40,7 +40,7 @@ def audit_table(
     `columns` are the names that the detector's training table gave the roles.
     """
     promised = (
-        Promised(columns or {}, Groups(list(detector.groups["validation"]), detector.data.factors))
+        Promised(columns or {}, Groups(list(detector.data.counts["train"]), detector.data.factors))
         if detector
         else None
     )

@@ -29,7 +29,7 @@ def split_periods(traffic: Traffic, by: str) -> list[tuple[str, str, np.ndarray]
 def measure_periods(traffic: Traffic, by: str, confidence: float, seed: int) -> list[Period]:
     scores = traffic.ranked
     edges = np.quantile(scores, np.linspace(0, 1, _GRID), method="lower")
-    earlier, reviewers, periods = np.zeros(_GRID), 0, []
+    earlier, reviewers, periods = np.zeros(_GRID), 0, list[Period]()
     for start, end, rows in split_periods(traffic, by):
         part = traffic.period(rows, seed)
         here = np.bincount(np.searchsorted(edges, scores[rows]), part.stands_for, _GRID).cumsum()

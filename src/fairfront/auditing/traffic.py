@@ -8,7 +8,7 @@ import numpy as np
 
 from fairfront.auditing.decisions import TrafficOptions, decide, read_decisions, refuse_backwards
 from fairfront.data.groups import COUNTED, assign_groups, fit_groups, levels_of_groups
-from fairfront.data.labels import CAVEATS, Kind, is_selective, join_labels, kind_of_labels, labelled_span
+from fairfront.data.labels import CAVEATS, Kind, is_selective, join_labels, kind_of_labels, labelled_span, read_weights
 from fairfront.data.reading import Source, find_columns, locate, read_records
 from fairfront.data.records import IDS, Records
 from fairfront.errors import InputError
@@ -41,7 +41,7 @@ class Traffic:
         return self.weights if self.weights is not None and (self.weights > 0).all() else None
 
     def take(self, rows: np.ndarray) -> "Traffic":
-        return replace(self, **{name: a[rows] for name, a in vars(self).items() if isinstance(a, np.ndarray)})  # type: ignore[arg-type]
+        return replace(self, **{name: a[rows] for name, a in vars(self).items() if isinstance(a, np.ndarray)})
 
     def period(self, rows: np.ndarray, seed: int) -> "Traffic":
         """These rows, without their labels if those are selected, as the latest are when flags get looked at first."""
@@ -94,8 +94,10 @@ def _scored(table: Table, source: Source, options: TrafficOptions, promised: Pro
     rows = _decided(table, records, decisions, columns)
     if left := len(table) - len(rows):
         notes.append(f"{left:,} rows were not scored, and are left out.")
-    group, groups, sentence = _groups(records, rows, options, promised)
-    if left:
+    if len(kept := _labelled_if_sample(records, rows)) < len(rows):
+        notes.append(f"This is a sample, of which {len(rows) - len(kept):,} rows have no label yet and are left out.")
+    group, groups, sentence = _groups(records, rows := kept, options, promised)
+    if len(rows) < len(table):
         records, decisions = records.take(rows), {role: values[rows] for role, values in decisions.items()}
     # Without reviewers each row is a cluster, shuffled so that blocks of them do not follow the file's order.
     cluster = records.authors() if "user_id" in records.ids else np.random.default_rng(0).permutation(len(rows))
@@ -160,13 +162,15 @@ def _records(
     table: Table, source: Source, options: TrafficOptions, columns: dict[str, str], dated: bool
 ) -> tuple[Records, list[str]]:
     """Dates and ratings are read only if they matter, so that an odd one stops no other audit."""
-    roles = {role: name for role, name in columns.items() if role not in ("score", "flag", "date", "rating")}
+    roles = {role: name for role, name in columns.items() if role in (*IDS, "label")}
     records = read_records(table, source, options.data, roles, {}, listed(options.groups.column))
     labels = options.data.labels
     partial = labels is not None or (records.values.get("label", np.zeros(1)) < 0).any()
     counted = options.view != "hindsight" and (options.groups.by or not options.groups.column)
     readers = {"date": (table.days, partial or dated or counted), "rating": (table.numbers, partial)}
     values = {role: read(columns[role]) for role, (read, matters) in readers.items() if matters and role in columns}
+    if "weight" in columns:
+        values["weight"] = read_weights(table, columns["weight"])
     records = replace(records, values=records.values | values)
     return (records, []) if labels is None else join_labels(records, labels, options.data)
 
@@ -189,6 +193,20 @@ def _decided(table: Table, records: Records, decisions: dict[str, np.ndarray], c
     return np.flatnonzero(~unscored)
 
 
+def _labelled_if_sample(records: Records, rows: np.ndarray) -> np.ndarray:
+    """A table in which every row has a weight is a sample, unless its labelled rows stand for just its own size."""
+    weights = records.values.get("weight", np.zeros(records.rows))[rows]
+    labelled = records.values.get("label", np.full(records.rows, -1))[rows] >= 0
+    if not (weights > 0).all() or 0 < weights[labelled].sum() < 1.5 * len(rows):
+        return rows
+    if not labelled.any():
+        raise InputError(
+            f"Every row of {records.name} has a weight and none a label, so it is a sample already. Label it, or use "
+            "the table that it was drawn from. If the weights mean something else, set data.ignore=weight."
+        )
+    return rows[labelled]
+
+
 def _groups(
     records: Records, rows: np.ndarray, options: TrafficOptions, promised: Promised | None
 ) -> tuple[np.ndarray, Groups, str]:
@@ -203,9 +221,14 @@ def _groups(
         for by, owner in owners.items()
     }
     records = records if len(rows) == records.rows else records.take(rows)
-    (group,), names = assign_groups(rule, [records], counts)
+    group, names = rule.assign(records, counts)
+    theirs = list(promised.groups.names) if promised else []
+    if len(names) == 1 and names[0] in theirs:  # a quiet day has flag rates to check, and no gaps
+        names += [name for name in theirs if name != names[0]]
+    elif len(names) == 1:
+        assign_groups(rule, [records], counts)  # refuses, with advice
     factors = levels_of_groups(rule, records, group, len(names), counts)
-    if promised and set(names) <= set(theirs := list(promised.groups.names)):
+    if promised and set(names) <= set(theirs):
         factors = {f: [levels[theirs.index(name)] for name in names] for f, levels in promised.groups.factors.items()}
     when = "" if not rule.by else ", counted up to each review" if live else ", counted in hindsight"
     return group, Groups(names, factors), f"Groups: {rule.describe()}{when}."

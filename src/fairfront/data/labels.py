@@ -39,8 +39,8 @@ def kind_of_labels(records: Records, x: np.ndarray, cluster: np.ndarray, seed: i
     if labelled.all():
         return "complete"
     span = labelled_span(records.values.get("date"), labelled)
-    span = slice(None) if span.all() else span
-    return "selected" if is_selective(x[span], labelled[span], cluster[span], seed) else "random"
+    rows = slice(None) if span.all() else span  # a slice copies nothing
+    return "selected" if is_selective(x[rows], labelled[rows], cluster[rows], seed) else "random"
 
 
 def only_spam(labels: np.ndarray) -> bool:
@@ -195,10 +195,10 @@ def _keys(records: Records, table: Table, columns: dict[str, str]) -> tuple[str,
         for role in roles
     }
     for role in (role for role in roles if role in records.ids):
-        ids = theirs[role]
-        assert isinstance(ids, Text)
-        refuse_respelled(ids, records.ids[role], columns[role])
-        if len(roles) == 1 and (empty := ids.codes < 0).any():
+        named = theirs[role]
+        assert isinstance(named, Text)
+        refuse_respelled(named, records.ids[role], columns[role])
+        if len(roles) == 1 and (empty := named.codes < 0).any():
             where = table.where(int(empty.argmax()))
             raise InputError(f"Column {columns[role]!r} of {table.name} names nobody in {where}. Remove that row.")
     return ", ".join(roles), _key(mine, records.rows), _key(theirs, len(table))
