@@ -14,9 +14,9 @@ from fairfront.measures.definitions import Groups, Measure
 from fairfront.measures.figures import gaps_of
 
 MOST_COUNTS = 4_000_000
-# A few calm periods prove little, so a rate may always drift by the sampling error of this many rows. Precision also
-# follows the spam rate. Both numbers were set on periods of the Yelp data.
-USUAL_DRIFT = dict.fromkeys(RATES, 2000) | {"precision": 400}
+# A few calm periods prove little, so a rate may always drift by the sampling error of this many rows: in a group, and
+# overall. Precision follows the spam rate, and a group's recall its few spammers. They were set on the Yelp data.
+USUAL_DRIFT = dict.fromkeys(RATES, (2000, 2000)) | {"precision": (400, 400), "recall": (300, 2000)}
 
 
 def ladder(counts_per_budget: int) -> np.ndarray:
@@ -125,7 +125,7 @@ class Bounds:
         if name != "flag_rate":
             fewer, more = (confusion.tally(name).value for confusion in self._around)
             shock = np.nan_to_num((more - fewer) * self._threshold_noise())
-        later = spread * (traffic * effect + 1 / USUAL_DRIFT[name])
+        later = spread * (traffic * effect + 1 / np.repeat(USUAL_DRIFT[name], [rate.shape[-1] - 1, 1]))
         # A period's few sampled labels differ from the rest mostly by chance, so they count as far as they are many.
         known, of_flags = traffic / (traffic + labelling), self._confusion.influence_of_flags(name)
         swings = of_flags + known[..., None, :] * (tally.influence - of_flags)
