@@ -22,7 +22,7 @@ from fairfront.files import read_arrays, write_arrays
 from fairfront.tables import Table, Text, stamps_of
 
 NO_HISTORY, STATE, OWN = "none", ".state", "input_"
-BATCH = 1_000_000  # rows
+BATCH = 500_000  # rows
 
 
 @dataclass(frozen=True)
@@ -61,10 +61,10 @@ def batches(
 ) -> AbstractContextManager[Iterable[tuple[np.ndarray, Table]]]:
     """In time order, and small enough that memory follows the state and not the table.
 
-    Without `sort`, a table that is one batch stays as it is, for the caller to sort its records, which costs less.
+    Without `sort`, a small table stays whole, for the caller to sort its records, which costs less.
     """
-    size = BATCH // (5 if "text" in recipe.columns else 1)
-    if len(table) <= size and not sort:
+    size = BATCH // (4 if "text" in recipe.columns else 1)
+    if len(table) <= 2 * size and not sort:
         return nullcontext([(np.arange(len(table)), table)])
     return closing(table.batches(size, date_column(table, recipe, options)))  # type: ignore[type-var]
 

@@ -122,14 +122,15 @@ class Scoring:
             raise InputError(f"The date column of {table.name} is empty, and this detector needs it.")
         self._note_future(table, days, keep)
         self._counts["reviews have no date, and are scored as of the table's last one."] = int(np.isnan(days).sum())
-        stamps, last = stamps_of(days), np.nanmax(days)
+        unit, last = stamps_of(days).dtype, np.nanmax(days)
         batches = self._open.enter_context(past.batches(table, self._recipe, self._options))
         for number, (positions, batch) in enumerate(batches):
             new, columns = self._read(batch, Source("reviews", batch), first=not number)
             if state and not number:
                 past.check_spelling(new, stream)
             verdicts = merge.score(replace(new, values=new.values | {"date": np.fmin(days[positions], last)}))
-            yield Batch(positions, self._written(batch, columns, stamps[positions], verdicts), verdicts)
+            stamps = stamps_of(days[positions]).astype(unit)
+            yield Batch(positions, self._written(batch, columns, stamps, verdicts), verdicts)
         if keep:
             merge.finish()
             self.state = stream.arrays()
