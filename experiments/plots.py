@@ -8,7 +8,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from fairfront.experiments.records import Contest, Curve, Found, Points
+from experiments.records import Contest, Curve, Found, Points
 
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00")  # Okabe and Ito's, for colour-blind readers
 _MARKERS = "os^Dv"

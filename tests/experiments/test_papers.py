@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fairfront.api.config import CONF, Request
+from fairfront.api.config import compose
 from fairfront.data.synthetic import synthetic_reviews
 from fairfront.front.pareto import efficient
 
@@ -18,7 +18,8 @@ SECOND = (
     "experiment.compared_iterations=[2,5]",
     "experiment.walk.iterations=5",
 )
-NAMES = sorted(path.stem for path in (CONF / "experiment").glob("[!_]*.yaml"))
+ADVERSARY = ("experiment.covariance=[0,3]", "experiment.adversary=0.1")
+NAMES = ["paper1", "table1", "figure4", "figure5", "figure6", "table2", "paper2", "pc_fronts", "pc_iterations"]
 
 
 @pytest.fixture
@@ -45,10 +46,10 @@ def is_front(points):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_every_overlay_asks_for_the_algorithms_as_printed(name):
-    config = Request("search").updated({"experiment": name}).compose()
+    config = compose("search", {"experiment": name})
     method, strategy = config["method"], config["strategy"]
     assert config["model"]["_target_"].endswith("Gnn")
-    assert config["objective"]["efpr"]["surrogate"] == "paper"
+    assert (config["objective"]["efpr"]["surrogate"], config["view"]) == ("paper", "hindsight")
     assert (method["keep_parents"], method["archive"], method["dominance"]) == (False, None, "training")
     assert (strategy["normalize"], strategy["met"], config["warm_start"]) == (False, 0, 0)
     assert name.startswith("paper") or config["experiment"]["results"] == [name]
@@ -82,7 +83,7 @@ def test_figure5_shows_the_ranking_loss_falling(run):
 
 
 def test_figure6_sets_each_front_against_four_baselines(run):
-    result = run("figure6", "objectives=[ndcg,di,xndcg]")["figure6"]
+    result = run("figure6", *ADVERSARY, "objectives=[ndcg,di,xndcg]")["figure6"]
     assert [contest["gap"] for contest in result["contests"]] == ["di", "xndcg"]
     rows = iter(result["table"])
     for contest in result["contests"]:
@@ -96,13 +97,20 @@ def test_figure6_sets_each_front_against_four_baselines(run):
 
 
 def test_table2_keeps_no_parents(run):
-    result = run("table2", *FIRST)["table2"]
+    result = run("table2", *FIRST, *ADVERSARY)["table2"]
     generations = result["front"]["generations"]
     assert [row["models"] for row in result["table"]] == [len(points) for points in generations[1:]]
     assert len(generations) == 4
     assert len(result["adversary"]) == 5
     assert len({tuple(point) for points in generations for point in points}) == sum(map(len, generations))
     assert result["front"]["cost"]["gradient_steps"] == 2 * 3 * sum(map(len, generations[:-1]))
+
+
+def test_the_adversary_is_the_best_of_its_grid(run):
+    """A rate that leaves the model untrained, and a penalty that flattens it, both lose on validation rows."""
+    grid = ("experiment.covariance=[1000,1]", "experiment.adversary=0.1", "experiment.learning_rates.sgd=1e-9")
+    result = run("table2", *grid, "objectives=[ndcg,xndcg]", "steps=30", "experiment.table_generations=1")["table2"]
+    assert result["adversary_settings"] == {"optimizer": "adam", "covariance": 1, "adversary": 0.1}
 
 
 def test_pc_fronts_share_a_start_and_count_their_work(run):
@@ -124,7 +132,7 @@ def test_pc_iterations_changes_the_solver(run):
 
 
 def test_paper1_writes_all_its_results(run):
-    results = run("paper1", *FIRST, "objectives=[ndcg,efpr]")
+    results = run("paper1", *FIRST, *ADVERSARY, "objectives=[ndcg,efpr]")
     assert set(results) == {"table1", "figure4", "figure5", "figure6", "table2"}
     assert results["figure4"]["curves"] == results["figure5"]["curves"]
 
@@ -143,6 +151,7 @@ def test_paper2_walks_once_for_both_results(run):
         (["search", "experiment=table1", "experiment.lambda=1"], "experiment.lambdas"),
         (["search", "experiment=table1", "method.dominance=validation"], "training losses"),
         (["search", "experiment=table1", "objectives=[di,ndcg]"], "then one gap"),
+        (["search", "experiment=table1", "logger=tensorboard"], "no logs"),
         (["search", "experiment=table1", "method=heads"], "its own methods"),
         (["search", "experiment=paper2", "objectives=[ndcg,di,efpr]"], "two objectives"),
         (["search", "experiment=paper2", "experiment.walk.krylov=lu"], "experiment.walk.krylov"),

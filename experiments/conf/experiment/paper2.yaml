@@ -1,13 +1,13 @@
 # @package _global_
 # Wang, Carr and Xie. The paper gives no number of generations or of predictor steps.
-defaults: [_printed, _self_]
+defaults: [/part/printed, _self_]
 objectives: [ndcg, xndcg]
 generations: 10
 strategy:
   optimizer: adam  # the paper names none, and 75 plain steps of this size barely train the model
   learning_rate: 0.005
 experiment:
-  _target_: fairfront.experiments.Paper2
+  _target_: experiments.paper2.run
   results: [pc_fronts, pc_iterations]
   start_steps: 75
   child_steps: [20, 30, 40]

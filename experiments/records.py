@@ -9,7 +9,7 @@ Points = list[list[float]]  # (models, objectives): surrogate losses on all rows
 
 @dataclass
 class Cost:
-    """The optimisation alone. Each model of a population counts its own steps and products."""
+    """Of the optimisation alone. Each model of a population counts its own steps and products."""
 
     cpu_seconds: float = 0.0
     gradient_steps: int = 0
@@ -21,7 +21,7 @@ class Found:
     """The models that no other of a search dominates on training losses."""
 
     losses: Points
-    test: list[Figures]  # exact figures
+    test: list[Figures]  # exact figures, if they were asked for
     cost: Cost
     generations: list[Points]  # Algorithm 2's survivors, from the starting model on
     failures: int = 0
@@ -50,3 +50,4 @@ class Contest:
     front: Found
     baselines: dict[str, list[float]]  # training losses
     baselines_test: dict[str, Figures]
+    adversary: dict[str, str | float]  # its chosen settings

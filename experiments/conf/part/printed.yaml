@@ -6,6 +6,7 @@ defaults:
   - override /logger: none
 model:
   parameters: 1234  # as in Wang, Carr and Xie
+view: hindsight
 surrogate: paper
 warm_start: 0
 method:
@@ -21,4 +22,4 @@ strategy:
   momentum: 0.0
   anneal: false
   tolerance: 0.0   # a mini-batch can pass the stopping test by chance
-batch_size: 2048   # the papers give none
+batch_size: 1024   # the papers give none

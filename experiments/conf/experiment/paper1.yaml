@@ -1,6 +1,6 @@
 # @package _global_
 # Burkholder et al. The paper gives no steps, learning rate or weights for the adversary.
-defaults: [_printed, _self_]
+defaults: [/part/printed, _self_]
 objectives: [ndcg, di, efnr, efpr, xndcg]
 generations: 20  # Figure 6
 steps: 20        # for each child
@@ -8,11 +8,13 @@ strategy:
   optimizer: sgd  # the plain step of Algorithm 1
   learning_rate: 0.3
 experiment:
-  _target_: fairfront.experiments.Paper1
+  _target_: experiments.paper1.run
   results: [table1, figure4, figure5, figure6, table2]
   curve_steps: 200  # Figures 4 and 5
   track_every: 10
   table_generations: 10
   lambdas: [0.1, 1, 10]
-  covariance: 3.0
-  adversary: 0.1
+  # The adversary's grid, from which validation rows choose.
+  covariance: [1, 3, 10]
+  adversary: [0.01, 0.1, 1]
+  learning_rates: {sgd: 0.3, adam: 0.01}

@@ -8,12 +8,14 @@ from typing import Annotated, Any, Literal
 import msgspec
 import numpy as np
 
+from experiments import plots
+from experiments.records import Found
+from experiments.results import Config, Result, own_keys, publish
+from experiments.trials import Trials
+from fairfront.api.searching import Progress
 from fairfront.errors import InputError
-from fairfront.experiments import plots
-from fairfront.experiments.base import Experiment, Result
-from fairfront.experiments.lab import Lab
-from fairfront.experiments.records import Found
 from fairfront.front.pareto import dominated, hypervolume
+from fairfront.measures import Measure
 from fairfront.methods import Walk
 from fairfront.options import Count, Size, typed
 from fairfront.strategies import PredictorCorrector
@@ -21,8 +23,16 @@ from fairfront.strategies import PredictorCorrector
 Sizes = Annotated[list[Size], msgspec.Meta(min_length=1)]
 
 
-@dataclass(kw_only=True)
-class Paper2(Experiment):
+def run(config: Config, progress: Progress) -> None:
+    paper, trials = own_keys(Paper2, config), Trials(config, progress)
+    if len(trials.gaps) != 1:
+        raise InputError("This experiment draws two objectives, as in objectives=[ndcg,xndcg].")
+    keys = asdict(trials.strategy) | {"towards": trials.names} | paper.walk
+    publish(paper.run(trials, typed(PredictorCorrector, keys, "experiment.walk.")), config)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Paper2:
     """Every search starts from one model, made by `start_steps` of Algorithm 1, whose cost none of them counts.
 
     The paper's "MGD-k" is Algorithm 2 with k steps for each child, for each k in `child_steps`.
@@ -35,19 +45,14 @@ class Paper2(Experiment):
     compared_iterations: Sizes
     walk: dict[str, Any]
 
-    def check(self, lab: Lab) -> None:
-        if len(lab.gaps) != 1:
-            raise InputError("This experiment draws two objectives, as in objectives=[ndcg,xndcg].")
-        self._strategy(lab)
-
-    def run(self, lab: Lab) -> Iterator[Result]:
-        start, strategy = lab.train(lab.names, lab.strategy, self.start_steps), self._strategy(lab)
+    def run(self, trials: Trials, strategy: PredictorCorrector) -> Iterator[Result]:
+        start = trials.train(trials.names, trials.strategy, self.start_steps)
 
         @cache
         def walk(iterations: int) -> Found:
-            lab.bench.progress(f"walking with {iterations} iterations", 0, 1)
-            return lab.search(
-                lab.names,
+            trials.training.progress(f"walking with {iterations} iterations", 0, 1)
+            return trials.search(
+                trials.names,
                 start,
                 Walk(name="predictor_corrector", settle=0, beyond=[]),
                 strategy=replace(strategy, iterations=iterations),
@@ -58,19 +63,18 @@ class Paper2(Experiment):
             if name == "pc_fronts":
                 title = "Figures 2 and 3: predictor-corrector (PC) against Algorithm 2 (MGD)"
                 fronts = {"PC": walk(strategy.iterations)}
-                fronts |= {f"MGD-{steps}": lab.search(lab.names, start, steps=steps) for steps in self.child_steps}
+                fronts |= {
+                    f"MGD-{steps}": trials.search(trials.names, start, steps=steps) for steps in self.child_steps
+                }
             else:
                 title = "Figures 4 and 5: predictor-corrector by the solver's iterations"
                 fronts = {f"PC-{count}": walk(count) for count in sorted(self.compared_iterations, reverse=True)}
-            rows = _compare(fronts, lab.names)
-            numbers = {"objectives": lab.names, "start": lab.losses(start, lab.names)[0], "fronts": fronts}
-            yield Result(name, title, rows, numbers, plots.race(lab.names, fronts))
-
-    def _strategy(self, lab: Lab) -> PredictorCorrector:
-        return typed(PredictorCorrector, asdict(lab.strategy) | {"towards": lab.names} | self.walk, "experiment.walk.")
+            rows = _compare(fronts, trials.training.evaluator.axes)
+            numbers = {"objectives": trials.names, "start": trials.losses(start, trials.names)[0], "fronts": fronts}
+            yield Result(name, title, rows, numbers, plots.race(trials.names, fronts))
 
 
-def _compare(fronts: dict[str, Found], names: list[str]) -> list[dict[str, Any]]:
+def _compare(fronts: dict[str, Found], axes: list[Measure]) -> list[dict[str, Any]]:
     """Dominance and spans are on training losses. The CPU ratio is to the first front."""
     first, every = next(iter(fronts.values())), np.vstack([front.losses for front in fronts.values()])
     return [
@@ -78,8 +82,8 @@ def _compare(fronts: dict[str, Found], names: list[str]) -> list[dict[str, Any]]
             "front": label,
             "models": len(front.losses),
             "dominated": int(dominated(np.array(front.losses), every).sum()),
-            **{f"{name} span": float(span) for name, span in zip(names, np.ptp(front.losses, axis=0), strict=True)},
-            "test hypervolume": hypervolume(front.test, names),
+            **{f"{axis.name} span": float(span) for axis, span in zip(axes, np.ptp(front.losses, axis=0), strict=True)},
+            "test hypervolume": hypervolume(front.test, axes),
             "gradient steps": front.cost.gradient_steps,
             "Hessian products": front.cost.hessian_products,
             "CPU ratio": front.cost.cpu_seconds / first.cost.cpu_seconds,

@@ -1,0 +1,1 @@
+"""Experiments that use fairfront as a library. `conf/experiment/` names the function that runs each."""
