@@ -60,20 +60,20 @@ def test_a_closed_pipe_is_silent(front, screen):
     assert (done.returncode, done.stderr) == (141, b"")
 
 
-@pytest.mark.parametrize(("name", "status"), [("SIGHUP", 129), ("SIGTERM", 143)])
-def test_a_signal_unwinds_the_command_and_a_plug_in_keeps_its_hook_and_its_log(name, status):
+def test_a_hang_up_unwinds_the_command_and_a_plug_in_keeps_its_hook_and_its_log():
     Path("mine/experiment").mkdir(parents=True)
     Path("mine/experiment/own.yaml").write_text("_target_: plug.run")
-    Path("mine/plug.py").write_text(f"""
+    Path("mine/plug.py").write_text("""
 import atexit, signal
 log = open("plug.log", "w")
 atexit.register(log.write, "hook")
 def run(config, progress):
     try:
-        signal.raise_signal(signal.{name})
+        assert signal.getsignal(signal.SIGTERM).__code__ is signal.getsignal(signal.SIGHUP).__code__
+        signal.raise_signal(signal.SIGHUP)
     finally:
         log.write("unwound, ")
 """)
     done = python("-m", "fairfront", "search", "--config-dir", "mine", "experiment=own")
-    assert (done.returncode, done.stderr) == (status, "fairfront: interrupted.\n")
+    assert (done.returncode, done.stderr) == (129, "fairfront: interrupted.\n")
     assert Path("plug.log").read_text() == "unwound, hook"

@@ -72,6 +72,11 @@ def plain(config: DictConfig, key: str) -> Any:
 def overrides_of(request: Request) -> list[str]:
     """All that Hydra needs to compose a request."""
     import_beside(request)
+    if "experiment" in request.groups and request.sets("experiment") and not _options(request, "experiment"):
+        raise InputError(
+            "There are no experiments here. The papers' come with fairfront's repository: run `pip install -e .` in "
+            "a checkout of it. For one of your own, add --config-dir."
+        )
     overrides = list(request.overrides)
     folders = [folder for folder in _search_path(request) if folder != primary_folder(request)]
     if folders and not request.sets("hydra.searchpath"):
@@ -185,11 +190,6 @@ def _no_option(request: Request, error: MissingConfigException) -> InputError:
     if not group:
         return InputError(f"There is no config {name!r}. Name its folder with --config-dir.")
     known = ", ".join(error.options or _options(request, group))
-    if group == "experiment" and not known:
-        return InputError(
-            f"There is no experiment {option!r}. The papers' experiments come with fairfront's repository: "
-            "run `pip install -e .` in a checkout of it. For one of your own, add --config-dir."
-        )
     return InputError(
         f"There is no {group} {option!r}."
         + f" Choose from: {known}." * bool(known)

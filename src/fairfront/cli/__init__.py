@@ -4,6 +4,7 @@ import contextlib
 import gc
 import io
 import os
+import re
 import signal
 import sys
 from collections.abc import Sequence
@@ -12,6 +13,7 @@ from fairfront.cli.help import COMMANDS, OVERVIEW, command_help
 from fairfront.errors import FairfrontError, InputError
 
 _CLOSED_PIPE = 141  # what a shell reports for a command that `head` has cut short
+_NAMES_CODE = re.compile(r"_target_|^-(c[dnp]|-config)|^\W*(hydra|experiment|trust|resume)")
 _TRAINING_STACK = {
     "torch",
     "pytorch_lightning",
@@ -64,8 +66,15 @@ def script() -> None:
     status = main(sys.argv[1:])
     if status == _CLOSED_PIPE:  # Python flushes once more as it ends
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    gc.freeze()  # and collects several times
+    if not _has_plug_ins(sys.argv[1:]):
+        gc.freeze()  # collecting torch's objects at exit takes a second, but it is also what closes a plug-in's files
     sys.exit(status)
+
+
+def _has_plug_ins(words: Sequence[str]) -> bool:
+    """Whether the command may have run a user's code: named by its words, or installed as a plug-in of Hydra's."""
+    installed = any(re.match(r"hydra_plugins\.(?!hydra_|fairfront_)", name) for name in list(sys.modules))
+    return installed or any(map(_NAMES_CODE.search, words))
 
 
 def _run(command: str, words: list[str]) -> None:
