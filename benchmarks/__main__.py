@@ -8,7 +8,19 @@ from pathlib import Path
 
 from benchmarks.harness import ROOT, Lab, Rows
 
-SECTIONS = ("quality", "step", "methods", "defaults", "selection", "audit", "graphs", "commands", "scale")
+SECTIONS = (
+    "live",
+    "quality",
+    "labels",
+    "graphs",
+    "step",
+    "methods",
+    "selection",
+    "audit",
+    "serve",
+    "commands",
+    "scale",
+)
 PAGE = ROOT / "docs/results.md"
 
 

@@ -145,7 +145,7 @@ def _fresh(
     latest = np.arange(np.searchsorted(day, day[int((1 - _RECENT) * len(day))]), len(day))
     today = as_of_today(reviews, recipe, graph, written, latest)
     return (
-        Part(graph, rows, division.labels[rows], emphasis=_emphasis(graph, rows, _FRESH_MEMORY), traffic=latest),
+        Part(graph, rows, division.labels[rows], emphasis=_emphasis(graph, rows, _FRESH_MEMORY)),
         Part(today, rows[:0], division.labels[:0], traffic=np.arange(len(latest))),
     )
 

@@ -10,6 +10,9 @@ from fairfront.data.reviews import Reviews
 from fairfront.data.splits import LIVE_SHARES, PARTS, SHARES, split_by_cluster, split_by_time
 from fairfront.errors import InputError
 
+MEASURING = 0.4  # the latest share of the traffic over which a sample measures
+_FEWEST = 800  # of its labels, for which that stretch is made longer
+
 
 @dataclass(frozen=True)
 class Division:
@@ -59,7 +62,12 @@ def _around_sample(reviews: Reviews, labels: np.ndarray, sampled: np.ndarray, cl
     """A small weighted sample is all needed to measure, and the other labels train."""
     trains, stretch, ordered = (labels >= 0) & ~sampled, np.ones(len(labels), bool), False
     if (day := reviews.records.values.get("date")) is not None and reviews.live:
-        first, last = day[sampled].min(), day[sampled].max()
+        # Years-old traffic says little of tomorrow's, so only the recent part of a long sample measures.
+        drawn, last = day[sampled], day[sampled][-1]
+        recent = np.quantile(day[day <= last], 1 - MEASURING, method="lower")
+        first = max(drawn[0], min(recent, drawn[-min(len(drawn), _FEWEST)]))
+        sampled = sampled & (day >= first)
+        trains = (labels >= 0) & ~sampled
         stretch, earlier = (day >= first) & (day <= last), trains & (day < first) & (reviews.known() <= first)
         if ordered := bool(2 * earlier.sum() >= trains.sum()):
             trains = earlier

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-_FEW = 12_000  # the passes over a row that a process makes in plain Python
+_FEW = 20_000  # the passes over a row that a process makes in plain Python
 
 
 class Kernel:
