@@ -3,6 +3,7 @@
 import dataclasses
 import difflib
 import importlib
+import pkgutil
 import re
 import typing
 from collections.abc import Mapping
@@ -63,3 +64,18 @@ def unknown_key(key: str, known: list[str]) -> InputError:
 def listed(value: T | list[T] | None) -> list[T]:
     """Read a key that takes nothing, one value or a list."""
     return [] if value is None else value if isinstance(value, list) else [value]
+
+
+def instantiate(node: Any, key: str) -> Any:
+    """Call what each `_target_` in a config value names, innermost first, with the node's other keys."""
+    if isinstance(node, list):
+        return [instantiate(item, key) for item in node]
+    if not isinstance(node, Mapping):
+        return node
+    options = {name: instantiate(value, f"{key}.{name}") for name, value in node.items() if name != "_target_"}
+    if "_target_" not in node:
+        return options
+    try:
+        return pkgutil.resolve_name(node["_target_"])(**options)
+    except Exception as error:
+        raise InputError(f"{key} cannot be built ({error}). Check its _target_ and its other keys.") from error
