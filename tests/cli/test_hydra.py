@@ -20,11 +20,18 @@ def shown(cli, *words):
 
 def test_cfg_shows_what_was_typed_and_runs_nothing(cli, monkeypatch):
     monkeypatch.setenv("TABLE", "é,1.csv")
-    words = ("data.path=${oc.env:TABLE}", "--cfg", "job", "out=run_${seed}_${hydra:runtime.choices.model}", "+seed=4")
+    monkeypatch.setenv("SEED", "4")
+    words = (
+        "data.path=${oc.env:TABLE}",
+        "--cfg",
+        "job",
+        "out=run_${seed}_${hydra:runtime.choices.model}",
+        "+seed=${oc.env:SEED}",
+    )
     assert shown(cli, "search", *words)["out"].startswith("run_${seed}")
     resolved = shown(cli, "sweep", "--resolve", *words, r"data.columns.label=\${x}")
     assert (resolved["out"], resolved["data"]["path"]) == ("run_4_default", "é,1.csv")
-    assert resolved["data"]["columns"]["label"] == "${x}"
+    assert (resolved["seed"], resolved["data"]["columns"]["label"]) == (4, "${x}")
     assert shown(cli, "train", "trainer.precision=64", "-c", "job", "--package", "trainer")["precision"] == 64
     assert shown(cli, "score", "model=2024_01", "--cfg=job")["model"] == "2024_01"
     limits = shown(cli, "select", "limits.recall_of.a.b=é=0.2", "limits.di_by_país=0.1", "--cfg", "job")["limits"]

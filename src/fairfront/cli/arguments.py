@@ -16,7 +16,7 @@ from fairfront.errors import InputError
 
 # Hydra's grammar rejects commas, '=' and non-ASCII letters in these, and would turn 2024_01 into 202401.
 _TEXT = re.compile(
-    r"out|model|history|save_state|store|host|id|flagged|logger\.project"
+    r"out|model|history|save_state|store|host|id|logger\.project"
     r"|data\.(?!(kind|size|footer|repeats|mask|label_delay|columns)$).+"
 )
 _TEXT_LISTS = re.compile(r"run|trust|groups\.column|data\.(features|ignore|header|links)")
@@ -77,6 +77,8 @@ def _with_word(request: Request, word: str) -> Request:
         return request.overlaid(values={RECALL_OF: floors})
     if not _HYDRA_KEY.fullmatch(key):
         return request.overlaid(values={key: _value(request, text)})
+    if re.fullmatch(r"\$\{oc\.env:[\w,.-]*\}", text):  # a variable is text, and this key may take a number or a list
+        text = f"'${{oc.decode:{text}}}'"
     return request.overlaid([f"++{key}={text}"])
 
 
