@@ -11,7 +11,9 @@ from fairfront.options import typed
 
 
 def search(request: Request) -> None:
-    if request.sets("experiment") and (config := compose(request)).get("experiment", {}).get("_target_"):
+    # Only `search` has every group that an experiment may choose from.
+    config = compose(replace(request, command="search")) if request.sets("experiment") else {}
+    if "_target_" in config.get("experiment", {}):
         from fairfront.api.experimenting import run_experiment
 
         with progress() as show:
