@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from experiments import plots
-from experiments.records import Contest, Curve
+from experiments.records import Contest, Curve, Setting
 from experiments.results import Config, Result, own_keys, publish
 from experiments.trials import Trials
 from fairfront.api.searching import Progress
@@ -41,7 +41,7 @@ class Paper1:
     lambdas: list[Amount]
     covariance: Grid
     adversary: Grid
-    learning_rates: Annotated[dict[Literal["sgd", "adam"], Positive], msgspec.Meta(min_length=1)]  # by optimiser
+    learning_rates: Annotated[list[Positive], msgspec.Meta(min_length=1)]
 
     def run(self, trials: Trials) -> Iterator[Result]:
         curves = cache(lambda: self._curves(trials))
@@ -77,16 +77,16 @@ class Paper1:
         training = [loss for (loss,) in trials.losses(weights, [trials.quality])]
         return Curve(gaps, list(path), training, test, trials.exact(last)[0])
 
-    def _adversaries(self, trials: Trials, steps: int) -> dict[tuple[str, float, float], Tensor]:
-        """A (1, size) model for each optimiser, covariance weight and adversary weight."""
+    def _adversaries(self, trials: Trials, steps: int) -> dict[Setting, Tensor]:
+        """A (1, size) model for each setting. Adam is FairGNN's own optimiser, and plain steps can diverge."""
         grid, models = list(product(listed(self.covariance), listed(self.adversary))), {}
         covariance, adversary = map(list, zip(*grid, strict=True))
-        for optimizer, rate in self.learning_rates.items():
+        for rate in self.learning_rates:
             strategy = trials.baseline(
-                Adversarial, covariance=covariance, adversary=adversary, optimizer=optimizer, learning_rate=rate
+                Adversarial, covariance=covariance, adversary=adversary, optimizer="adam", learning_rate=rate
             )
             weights = trials.train(trials.names, strategy, steps, models=len(grid))
-            models |= {(optimizer, *pair): own for pair, own in zip(grid, weights.split(1), strict=True)}
+            models |= {Setting(rate, *pair): own for pair, own in zip(grid, weights.split(1), strict=True)}
         return models
 
     def _figure6(self, trials: Trials) -> Result:
@@ -131,11 +131,13 @@ class Paper1:
         return Result("table2", "Table 2: Algorithm 2 against the adversary, on all training losses", rows, numbers)
 
 
-def _tuned(trials: Trials, adversaries: dict[tuple, Tensor], names: list[str]) -> tuple[Tensor, dict[str, str | float]]:
+def _tuned(trials: Trials, adversaries: dict[Setting, Tensor], names: list[str]) -> tuple[Tensor, Setting]:
     """The adversary whose exact validation figures on these objectives span the most hypervolume, and its settings."""
     axes = [axis for axis in trials.training.evaluator.axes if axis.name in names]
-    best = max(adversaries, key=lambda key: hypervolume([trials.training.figures(adversaries[key][0])], axes) or 0)
-    return adversaries[best], dict(zip(("optimizer", "covariance", "adversary"), best, strict=True))
+    figures = {setting: trials.training.figures(weights[0]) for setting, weights in adversaries.items()}
+    # A model that is past one reference point has no volume, and all may be.
+    best = max(figures, key=lambda setting: (hypervolume([figures[setting]], axes), figures[setting]["auroc"]))
+    return adversaries[best], best
 
 
 def _table1(trials: Trials) -> Result:

@@ -43,6 +43,15 @@ class Curve:
 
 
 @dataclass(frozen=True)
+class Setting:
+    """A point of the adversary's grid."""
+
+    learning_rate: float
+    covariance: float
+    adversary: float
+
+
+@dataclass(frozen=True)
 class Contest:
     """Algorithm 2 and the baselines, on one gap."""
 
@@ -50,4 +59,4 @@ class Contest:
     front: Found
     baselines: dict[str, list[float]]  # training losses
     baselines_test: dict[str, Figures]
-    adversary: dict[str, str | float]  # its chosen settings
+    adversary: Setting  # as chosen on validation rows

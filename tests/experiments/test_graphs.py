@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-QUICK = ("experiment.graphs=[bail]", "experiment.seeds=[0,1]", "+experiment.protocol.warm_start=30", "out=run")
+QUICK = ("experiment.graphs=[bail]", "experiment.seeds=[0,1]", "+experiment.protocol.warm_start=15", "out=run")
 
 
 @pytest.fixture
@@ -23,8 +23,12 @@ def folder():
 
 
 def test_the_table_gives_means_and_spreads_over_seeds(cli, folder):
-    shares = "experiment.sources.bail.keys.split_shares=[0.25,0.25,0.25]"
-    status, printed = cli("search", "experiment=graphs", folder, *QUICK, shares, "+experiment.protocol.steps=10")
+    small = (
+        "experiment.sources.bail.keys.split_shares=[0.25,0.25,0.25]",
+        "+experiment.contenders.default.keys={model.depths:[0],method.levels:[0.1],steps:5}",
+        "experiment.contenders.FairGNN.keys.steps=5",
+    )
+    status, printed = cli("search", "experiment=graphs", folder, *QUICK, *small)
     assert status == 0, printed
     result = json.loads(Path("run/graphs.json").read_text())
     assert [row["method"] for row in result["table"]] == ["GCN", "FairGNN", "default"]

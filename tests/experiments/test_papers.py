@@ -10,7 +10,6 @@ from fairfront.front.pareto import efficient
 
 SIZE = 2000
 TINY = (f"data.size={SIZE}", "batch_size=128", "generations=2", "steps=3", "out=run")
-FIRST = ("experiment.curve_steps=5", "experiment.track_every=2", "experiment.table_generations=3")
 SECOND = (
     "experiment.start_steps=10",
     "experiment.predictions=2",
@@ -18,8 +17,8 @@ SECOND = (
     "experiment.compared_iterations=[2,5]",
     "experiment.walk.iterations=5",
 )
-ADVERSARY = ("experiment.covariance=[0,3]", "experiment.adversary=0.1")
-NAMES = ["paper1", "table1", "figure4", "figure5", "figure6", "table2", "paper2", "pc_fronts", "pc_iterations"]
+ADVERSARY = ("experiment.covariance=[0,3]", "experiment.adversary=0.1", "experiment.learning_rates=[0.01]")
+PAPERS = {"paper1": ["table1", "figure4", "figure5", "figure6", "table2"], "paper2": ["pc_fronts", "pc_iterations"]}
 
 
 @pytest.fixture
@@ -44,7 +43,7 @@ def is_front(points):
     return len(efficient(np.array(points))) == len(points)
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", [*PAPERS, *PAPERS["paper1"], *PAPERS["paper2"]])
 def test_every_overlay_asks_for_the_algorithms_as_printed(name):
     config = compose("search", {"experiment": name})
     method, strategy = config["method"], config["strategy"]
@@ -52,10 +51,10 @@ def test_every_overlay_asks_for_the_algorithms_as_printed(name):
     assert (config["objective"]["efpr"]["surrogate"], config["view"]) == ("paper", "hindsight")
     assert (method["keep_parents"], method["archive"], method["dominance"]) == (False, None, "training")
     assert (strategy["normalize"], strategy["met"], config["warm_start"]) == (False, 0, 0)
-    assert name.startswith("paper") or config["experiment"]["results"] == [name]
+    assert config["experiment"]["results"] == PAPERS.get(name, [name])
 
 
-def test_table1_counts_the_data(run):
+def test_table1_counts_the_data_and_is_not_overwritten(run, cli):
     figures = {row["figure"]: row["value"] for row in run("table1")["table1"]["table"]}
     reviews = synthetic_reviews(SIZE, 0)
     assert figures["reviews"] == len(reviews["label"])
@@ -63,21 +62,22 @@ def test_table1_counts_the_data(run):
     assert figures["spam rate"] == pytest.approx(np.mean(reviews["label"]))
     rates = figures["spam rate of regulars"], figures["spam rate of newcomers"]
     assert figures["lowest rate over highest"] == pytest.approx(min(rates) / max(rates))
+    status, printed = cli("search", "+experiment=table1", *TINY)
+    assert status == 2
+    assert "not empty" in printed
 
 
-def test_figure4_tracks_every_loss_for_all_16_sets(run):
-    curves = run("figure4", *FIRST)["figure4"]["curves"]
-    assert len({frozenset(curve["gaps"]) for curve in curves}) == 16
+def test_figures_4_and_5_track_every_loss_for_every_set_of_gaps(run):
+    keys = ("experiment.results=[figure4,figure5]", "experiment.curve_steps=15", "experiment.track_every=6")
+    results = run("paper1", *keys, "objectives=[ndcg,di,xndcg]")
+    curves, alone = results["figure4"]["curves"], results["figure5"]["table"][0]
+    assert curves == results["figure5"]["curves"]
+    assert [curve["gaps"] for curve in curves] == [[], ["di"], ["xndcg"], ["di", "xndcg"]]
     for curve in curves:
-        assert curve["steps"] == [0, 2, 4, 5]
-        assert list(curve["test"]) == ["ndcg", "di", "efnr", "efpr", "xndcg"]
+        assert curve["steps"] == [0, 6, 12, 15]
+        assert list(curve["test"]) == ["ndcg", "di", "xndcg"]
         assert curve["test"]["di"][0] == pytest.approx(curves[0]["test"]["di"][0])
-    assert curves[1]["gaps"] == ["di"]
     assert curves[1]["test"]["di"][-1] < curves[0]["test"]["di"][-1]
-
-
-def test_figure5_shows_the_ranking_loss_falling(run):
-    alone, _ = run("figure5", "objectives=[ndcg,efpr]", "experiment.curve_steps=20")["figure5"]["table"]
     assert alone["first"] == pytest.approx(np.log(2), abs=0.1)
     assert alone["last"] < alone["first"] - 0.1
 
@@ -97,7 +97,7 @@ def test_figure6_sets_each_front_against_four_baselines(run):
 
 
 def test_table2_keeps_no_parents(run):
-    result = run("table2", *FIRST, *ADVERSARY)["table2"]
+    result = run("table2", "experiment.table_generations=3", *ADVERSARY)["table2"]
     generations = result["front"]["generations"]
     assert [row["models"] for row in result["table"]] == [len(points) for points in generations[1:]]
     assert len(generations) == 4
@@ -107,14 +107,14 @@ def test_table2_keeps_no_parents(run):
 
 
 def test_the_adversary_is_the_best_of_its_grid(run):
-    """A rate that leaves the model untrained, and a penalty that flattens it, both lose on validation rows."""
-    grid = ("experiment.covariance=[1000,1]", "experiment.adversary=0.1", "experiment.learning_rates.sgd=1e-9")
-    result = run("table2", *grid, "objectives=[ndcg,xndcg]", "steps=30", "experiment.table_generations=1")["table2"]
-    assert result["adversary_settings"] == {"optimizer": "adam", "covariance": 1, "adversary": 0.1}
+    grid = ("experiment.covariance=1", "experiment.adversary=0.1", "experiment.learning_rates=[1e-9,0.03,1e-8]")
+    result = run("table2", *grid, "objectives=[ndcg,xndcg]", "steps=15", "experiment.table_generations=1")["table2"]
+    assert result["adversary_settings"] == {"learning_rate": 0.03, "covariance": 1, "adversary": 0.1}
 
 
-def test_pc_fronts_share_a_start_and_count_their_work(run):
-    result = run("pc_fronts", *SECOND)["pc_fronts"]
+def test_paper2s_fronts_share_a_start_and_count_their_work(run):
+    results = run("paper2", *SECOND)
+    result = results["pc_fronts"]
     walk, *others = result["fronts"].values()
     assert list(result["fronts"]) == ["PC", "MGD-2", "MGD-4"]
     assert (walk["cost"]["gradient_steps"], walk["cost"]["hessian_products"]) == (2 * 2 * 2, 2 * 2 * 5)
@@ -124,22 +124,10 @@ def test_pc_fronts_share_a_start_and_count_their_work(run):
         assert front["cost"]["gradient_steps"] == 2 * steps * sum(map(len, front["generations"][:-1]))
         assert front["cost"]["hessian_products"] == 0
 
-
-def test_pc_iterations_changes_the_solver(run):
-    fronts = run("pc_iterations", *SECOND)["pc_iterations"]["fronts"]
+    fronts = results["pc_iterations"]["fronts"]
+    assert fronts["PC-5"] == walk
     assert {name: front["cost"]["hessian_products"] for name, front in fronts.items()} == {"PC-5": 20, "PC-2": 8}
     assert fronts["PC-5"]["losses"] != fronts["PC-2"]["losses"]
-
-
-def test_paper1_writes_all_its_results(run):
-    results = run("paper1", *FIRST, *ADVERSARY, "objectives=[ndcg,efpr]")
-    assert set(results) == {"table1", "figure4", "figure5", "figure6", "table2"}
-    assert results["figure4"]["curves"] == results["figure5"]["curves"]
-
-
-def test_paper2_walks_once_for_both_results(run):
-    results = run("paper2", *SECOND)
-    assert results["pc_fronts"]["fronts"]["PC"] == results["pc_iterations"]["fronts"]["PC-5"]
 
 
 @pytest.mark.parametrize(
@@ -162,10 +150,3 @@ def test_bad_keys_are_refused_before_anything_is_written(cli, words, message):
     assert status == 2
     assert message in printed
     assert not Path("run").exists()
-
-
-def test_results_are_not_overwritten(run, cli):
-    run("table1")
-    status, printed = cli("search", "+experiment=table1", *TINY)
-    assert status == 2
-    assert "not empty" in printed

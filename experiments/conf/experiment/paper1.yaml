@@ -17,4 +17,4 @@ experiment:
   # The adversary's grid, from which validation rows choose.
   covariance: [1, 3, 10]
   adversary: [0.01, 0.1, 1]
-  learning_rates: {sgd: 0.3, adam: 0.01}
+  learning_rates: [0.003, 0.01]
