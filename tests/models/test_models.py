@@ -173,6 +173,7 @@ def test_columns_that_come_from_labels_are_never_passed_on(network_of, kind):
         (GraphSAGE(99, 8, 2, 1), {}, "in_channels=4"),
         (GraphSAGE(-1, 8, 2, 5), {}, "not one score or two logits"),
         (torch.nn.Linear(4, 1), {}, r"forward\(x, edge_index\)"),
+        (Backwards(4, act=torch.nn.functional.dropout), {}, "training=self.training"),
         ("module", {}, "needs a class"),
         ("module", {"network": {"_target_": "nowhere.Net"}}, "cannot be imported"),
         ("module", {"network": {"_target_": "torch_geometric.nn.GCN"}}, "hidden_channels"),

@@ -37,10 +37,10 @@ def part_of(graph):
 class Backwards(nn.Module):
     """Its messages go from the second row of `edge_index` to the first, and it gives two logits."""
 
-    def __init__(self, in_channels, width=6):
+    def __init__(self, in_channels, width=6, act=torch.tanh):
         super().__init__()
         self.first, self.norm, self.last = nn.Linear(in_channels, width), nn.BatchNorm1d(width), nn.LazyLinear(2)
-        self.act, self.scale = torch.tanh, torch.full((width,), 0.5)
+        self.act, self.scale = act, torch.full((width,), 0.5)
         self.first.bias.requires_grad_(False)
 
     def forward(self, x, edge_index):

@@ -8,12 +8,12 @@ import numpy as np
 
 from fairfront.data.graph import Block, Graph
 from fairfront.data.live import CLIP
+from fairfront.data.neighbours import Known, fit_known, label_block, neighbour_blocks
 from fairfront.data.records import Records
 from fairfront.features.behaviour import Behaviour, Features
 from fairfront.features.catalogue import is_crowd
 from fairfront.features.declared import Values
 from fairfront.features.given import standardiser
-from fairfront.features.neighbours import Known, fit_known, label_block, neighbour_blocks
 from fairfront.features.priors import Priors, fit_priors
 from fairfront.features.segments import Segments
 from fairfront.features.text import Digest

@@ -8,11 +8,11 @@ from fairfront.data import hindsight
 from fairfront.data.graph import Graph
 from fairfront.data.groups import GroupRule
 from fairfront.data.live import Live
+from fairfront.data.neighbours import Known
 from fairfront.data.records import Records
 from fairfront.features import text
 from fairfront.features.declared import Values
 from fairfront.features.given import fit_knots, ranked, scale_of
-from fairfront.features.neighbours import Known
 from fairfront.features.priors import Priors
 from fairfront.tables import Reading, Text
 

@@ -54,6 +54,8 @@ def new_network(node: Mapping[str, Any], graph: Graph, trust: Trust, instance: n
         module = _module(node["network"], feed, trust) if instance is None else copy.deepcopy(instance).cpu().float()
         try:
             feed = probe(_prepared(module), feed)
+        except InputError:
+            raise
         except (RuntimeError, ValueError, TypeError, IndexError, AssertionError) as error:
             problems.append(error)
             continue
@@ -62,7 +64,7 @@ def new_network(node: Mapping[str, Any], graph: Graph, trust: Trust, instance: n
         return ForeignNetwork(module, dict(node["network"]) if instance is None else describe(module), layout, feed)
     raise InputError(
         f"The model failed on forward(x, edge_index), with {width} columns in x: {problems[0]}. "
-        f"Give it in_channels={width} (or -1, in PyG) and out_channels=1."
+        f"If its sizes are at fault, give it in_channels={width} (or -1, in PyG) and out_channels=1."
     ) from problems[0]
 
 

@@ -6,6 +6,7 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
+from fairfront.errors import InputError
 from fairfront.models.feeds import Feed
 from fairfront.models.foreign import call
 
@@ -29,7 +30,12 @@ def probe(module: nn.Module, feed: Feed) -> Feed:
         return call(module, state, x, edges, layer, roots)[0]
 
     whole = scores(x, edges)
-    same = partial(torch.allclose, rtol=1e-6, atol=1e-7)
+    same = partial(torch.allclose, rtol=1e-6, atol=1e-7, equal_nan=True)
+    if not same(scores(x, edges), whole):
+        raise InputError(
+            "The model draws random numbers in eval mode, so its scores could not be repeated. "
+            "Give its dropout training=self.training."
+        )
     mixes = not same(scores(torch.where(nodes[:, None] < _LENGTH, x, 3 * x + 1), edges)[0], whole[0])
     feed = replace(feed, layer=layer, mixes=mixes)
     for hops in range(0 if mixes else DEEPEST + 1):

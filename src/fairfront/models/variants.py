@@ -8,8 +8,8 @@ import numpy as np
 from torch import nn
 
 from fairfront.data.graph import Graph, Part
+from fairfront.data.neighbours import KNOWN
 from fairfront.errors import InputError
-from fairfront.features.neighbours import KNOWN
 from fairfront.forward import GNN, MLP, RESIDUAL
 from fairfront.options import Amount, Count, Positive, Size, listed, typed, unknown_key
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from fairfront.data.graph import Block
-from fairfront.features.neighbours import fit_known, label_block, neighbour_blocks
+from fairfront.data.neighbours import fit_known, label_block, neighbour_blocks
 
 NODES = 200
 KEYS = np.arange(NODES, dtype=np.uint64)
