@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from fairfront.data.graph import Part
@@ -20,6 +21,7 @@ from fairfront.training.fitting import Training
 from fairfront.training.options import RefreshOptions
 
 _QUANTILES = 1 / (1 + np.exp(-np.linspace(-5, 7.5, 48)))  # of the knots, densest where thresholds lie
+_ALIGNED, _RIDGE = 8192, 1e-6  # rows on which a trunk's directions are fitted again, and that fit's damping
 _FEWEST = 50  # rows of a group, below which it takes everyone's knots
 
 
@@ -34,9 +36,9 @@ def refresh(
     if base.anchor is not None and (steps := round(options.steps * base.anchor_steps)):
         later = base.descend(base.anchor, fresh, steps, options.learning_rate, Phase.REFRESH).population
         if trunk:
-            trunk = replace(trunk, state=base.network.member(later[0]))
+            trunk = _realigned(base, trunk, later, recent)
         else:
-            moved = weights + (later - base.anchor)
+            moved = torch.stack([_followed(training, own, (later - base.anchor)[0]) for own in weights])
     updated = replace(training, readers=heads_on(base, trunk, [recent])) if trunk else training
     groups = len(base.dataset.groups) if base.dataset.recipe.rule.aware else 1
     then, now = _members(validation, groups), _members(recent, groups)
@@ -50,6 +52,34 @@ def refresh(
 
     with updated.workers(recent) as workers, ThreadPoolExecutor(workers) as pool:
         return trunk, moved, list(pool.map(knots, range(len(weights))))
+
+
+@torch.no_grad()
+def _realigned(base: Training, trunk: Trunk, later: Tensor, recent: Part) -> Trunk:
+    """The trunk with later weights. Its score is the new one, but its directions are fitted to mean what they meant.
+
+    They are whitened, so a small turn of the representation would otherwise hand a trained head large noise.
+    """
+    assert base.anchor is not None
+    runs = list(base.readers(recent.graph, base.device).runs(recent.traffic[:: -(-len(recent.traffic) // _ALIGNED)]))
+    old, new = (
+        torch.cat([scores[0, :, None], torch.cat(hidden, 1)[0]], 1).double().cpu().numpy()
+        for scores, hidden in (base.network(weights, runs) for weights in (base.anchor, later))
+    )
+    features, mean = (old - trunk.centre) @ trunk.projection, new.mean(0)
+    gram = (new - mean).T @ (new - mean)
+    projection = np.linalg.solve(gram + _RIDGE * (gram.trace() + 1) * np.eye(len(gram)), (new - mean).T @ features)
+    projection[:, 0], means = trunk.projection[:, 0], features.mean(0)
+    means[0] = (mean - trunk.centre) @ projection[:, 0]
+    centre = mean - np.linalg.lstsq(projection.T, means, rcond=1e-4)[0]
+    state = base.network.member(later[0])
+    return replace(trunk, state=state, centre=centre.astype(np.float32), projection=projection.astype(np.float32))
+
+
+def _followed(training: Training, weights: Tensor, change: Tensor) -> Tensor:
+    """A model far from the warm start may not gain from its change. It should on validation rows, which taught it."""
+    before, after = (training.figures(own)["auroc"] or 0 for own in (weights, weights + change))
+    return weights + change if after >= before else weights
 
 
 def matching(scores: list[np.ndarray], wanted: list[np.ndarray], threshold: float, budget: float | None) -> np.ndarray:
