@@ -16,16 +16,17 @@ BLOCK = re.compile(r"^```(\w+)(?: file=(\S+))?\n(.*?)^```", re.S | re.M)
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_commands_run_and_the_links_resolve(page, cli, monkeypatch):
-    reviews = pd.DataFrame(synthetic_reviews(20_000))
+    reviews = pd.DataFrame(synthetic_reviews(10_000))
     reviews.to_csv("reviews.csv", index=False)
-    reviews.tail(200).to_csv("new.csv", index=False)
-    text = page.read_text()
-    for language, file, code in BLOCK.findall(text):
+    reviews.sort_values("date").tail(200).to_csv("new.csv", index=False)
+    text, names = page.read_text(), {}
+    # The production page starts a server, and has a test of its own.
+    for language, file, code in BLOCK.findall(text) if page.name != "production.md" else []:
         if file:
             Path(file).parent.mkdir(parents=True, exist_ok=True)
             Path(file).write_text(code)
         elif language == "python":
-            exec(code, {})
+            exec(code, names)
         elif language == "sh":
             for words in filter(
                 None, (shlex.split(line, comments=True) for line in code.replace("\\\n", " ").splitlines())
