@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from fairfront.detector.reasons import MOST, NO_REASON
+from fairfront.errors import DataWarning
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::fairfront.errors.DriftWarning", "ignore::fairfront.errors.HindsightWarning"
@@ -43,11 +44,14 @@ def test_reasons_are_true_of_the_author_and_blame_nobody_else(trained, table, vi
     assert reasons[reasons != NO_REASON].str.contains("is usual|that is so for|the average is").all()
 
 
-def test_a_plain_graph_has_reasons(trained, table):
+def test_a_plain_graph_has_reasons_and_another_graph_a_warning(trained, table):
     nodes = pd.DataFrame({"risk": table.risk, "label": table.label, "side": table.verified})[:600]
     pd.DataFrame(np.random.default_rng(0).integers(600, size=(1200, 2))).to_csv("edges.txt", header=False, index=False)
     data = {"kind": "graph", "edges": "edges.txt"}
-    scored = trained(nodes, data=data, groups={"column": "side"}).score(nodes, data=data, explain=True)
+    detector = trained(nodes, data=data, groups={"column": "side"})
+    scored = detector.score(nodes, data=data, explain=True)
     said = scored.reasons.dropna().str.extract(RISK).dropna().astype(float)
     assert len(said) > 0.8 * scored.flag.sum()
     np.testing.assert_array_equal(said[0], nodes.risk[said.index])
+    with pytest.warns(DataWarning, match="not the nodes that were labelled"):
+        detector.score(nodes[::-1], data=data)

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from fairfront.data.groups import recode
+from fairfront.data.hindsight import node_keys
 from fairfront.data.recipe import Recipe, returning_share
 from fairfront.data.records import Records, mix
 from fairfront.detector.history import NO_HISTORY, check_spelling, is_future, same_reviews, without_groups
@@ -14,6 +15,10 @@ from fairfront.errors import InputError
 from fairfront.tables import Text
 
 _PASTED = 0.2  # the share of rows that repeat another, from which the repeats are no coincidence
+_STRANGERS = (
+    "These are not the nodes that were labelled in training, so no neighbour is known to be spam, "
+    "and the stated figures may not hold."
+)
 
 
 def score_whole(flagger: Flagger, new: Records, history: Records | None, *, explain: bool) -> Verdicts:
@@ -42,7 +47,9 @@ def _score(flagger: Flagger, new: Records, history: Records | None, explain: boo
         codes, names = rule.assign(records)
         group, named = recode(codes, names, recipe.groups) if rule.aware else group, Text.of(names).take(codes[rows])
     graph = recipe.graph(records, group)
-    return flagger.decide(graph, rows, named, hindsight_wording(recipe, records, graph) if explain else None)
+    verdicts = flagger.decide(graph, rows, named, hindsight_wording(recipe, records, graph) if explain else None)
+    strange = recipe.known and recipe.linked and not recipe.known.recognises(node_keys(records), graph.own)
+    return replace(verdicts, notes=(_STRANGERS,)) if strange else verdicts
 
 
 def refuse_missing_history(new: Records, recipe: Recipe) -> None:

@@ -99,6 +99,7 @@ class Scoring:
         if "date" in new.values:
             self._note_future(table, new.values["date"], keep=False)
         verdicts = score_whole(self._flagger, new, history, explain=self._explain)
+        self._notes += verdicts.notes
         stamps = stamps_of(new.values["date"]) if "date" in new.values else None
         return Batch(np.arange(new.rows), self._written(table, columns, stamps, verdicts), verdicts)
 

@@ -22,6 +22,7 @@ class Verdicts:
     level: np.ndarray  # (rows,) int8: how many of the detector's thresholds the score is above
     group: Text
     reasons: np.ndarray  # (rows,) a flagged row's sentences, one on a line, if they were asked for; else None
+    notes: tuple[str, ...] = ()  # on the table as a whole
 
     @property
     def flag(self) -> np.ndarray:
