@@ -15,14 +15,21 @@ import numpy as np
 from fairfront.auditing.decisions import TrafficOptions
 from fairfront.auditing.figures import measure_traffic
 from fairfront.auditing.traffic import Traffic, open_traffic
+from fairfront.data.division import MEASURING
 from fairfront.errors import InputError
 
 FORECAST = ("efpr", "efnr", "recall", "precision")
 _EVEN = 0.2  # the share of the sample that is spread evenly, which caps the weights and serves other detectors
 _NEAR = 0.5  # the log-odds of rank over which a row goes from passed to flagged, as a later threshold will differ
 _SLOPE = 0.55  # the guess: spam's log-odds rise this fast with those of the score's rank, for an AUROC near 0.75
+# A search certifies on the latest rows alone. Leaning further towards them would cost an audit of the whole table.
+_FRESHER, _LONG = 1.8, 365
 _ENOUGH_SPAM = 30
 _REHEARSALS = 9
+_OLD_ROWS = (
+    f"The rows span over a year, so the latest {MEASURING:.0%} are drawn more densely. A search certifies on recent "
+    "labels and trains on the rest: for its tightest bounds, score and sample only recent reviews."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +55,7 @@ class Drawn:
 
 def draw_sample(data: object, options: SampleOptions) -> Drawn:
     random = np.random.default_rng(options.seed)
-    with open_traffic(data, options, dated=False) as scored:
+    with open_traffic(data, options, dated=True) as scored:
         traffic, table, size = scored.traffic, scored.table, options.size
         if size >= (rows := len(traffic.flags)):
             raise InputError(f"size={size} is no sample of the {rows:,} scored rows: lower it, or label them all.")
@@ -56,10 +63,10 @@ def draw_sample(data: object, options: SampleOptions) -> Drawn:
             raise InputError(
                 f"Every row of {table.name} has a weight, so it is a sample already. Draw from all that was scored."
             )
-        rank = _rank_odds(traffic.ranked)
+        rank = rank_odds(traffic.ranked)
         spam = guess_spam(traffic, rank)
         chance = chances(traffic, rank, spam, size)
-        order = np.lexsort((random.random(rows), traffic.ranked, traffic.flags, traffic.group))
+        order = np.lexsort((random.random(rows), traffic.ranked, _latest(traffic), traffic.flags, traffic.group))
         # In random order, so that a sample that is labelled only in part is still a fair one.
         drawn = random.permutation(draw(chance, order, random))
         columns = table.rows(scored.rows[drawn])
@@ -82,7 +89,7 @@ def draw_sample(data: object, options: SampleOptions) -> Drawn:
         uniform_margins=_margins(traffic, spam, np.full(rows, size / rows), options),
         spam_rate=float(spam.mean()),
         confidence=options.confidence,
-        notes=scored.notes,
+        notes=scored.notes + [_OLD_ROWS] * bool(_latest(traffic).any()),
     )
 
 
@@ -113,7 +120,7 @@ def chances(traffic: Traffic, rank: np.ndarray, spam: np.ndarray, size: int) -> 
     # Each figure counts by its variance relative to a uniform sample's, and efpr, the usual limit, twice.
     variances = [spam * (1 - spam) * each for each in pulls]
     wanted = np.sqrt(sum(k * variance / variance.mean() for k, variance in zip((2, 1, 1, 1), variances, strict=True)))
-    wanted = (1 - _EVEN) * wanted / wanted.mean() + _EVEN
+    wanted = ((1 - _EVEN) * wanted / wanted.mean() + _EVEN) * np.where(_latest(traffic), _FRESHER, 1)
     chance = wanted * size / wanted.sum()
     while chance.max() > 1:  # rows that are certain pass their surplus on
         free = chance < 1
@@ -143,7 +150,15 @@ def _margins(traffic: Traffic, spam: np.ndarray, chance: np.ndarray, options: Sa
     return {name: float(reach) if reach < np.inf else None for name, reach in zip(FORECAST, middle, strict=True)}
 
 
-def _rank_odds(scores: np.ndarray) -> np.ndarray:
+def _latest(traffic: Traffic) -> np.ndarray:
+    """The latest rows of a table that spans a long time, and otherwise none."""
+    day = traffic.day
+    if day is None or np.isnan(day).all() or np.nanmax(day) - np.nanmin(day) < _LONG:
+        return np.zeros(len(traffic.flags), bool)
+    return day >= np.nanquantile(day, 1 - MEASURING)
+
+
+def rank_odds(scores: np.ndarray) -> np.ndarray:
     """The log-odds of each score's rank, which is the same for any scale of scores."""
     _, place, counts = np.unique(scores, return_inverse=True, return_counts=True)
     return _logit((np.cumsum(counts) - counts / 2) / len(scores))[place]

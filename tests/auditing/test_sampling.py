@@ -1,9 +1,16 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import fairfront
-from fairfront.sampling import FORECAST, draw
+from fairfront.api.config import compose
+from fairfront.api.sampling import SampleSettings
+from fairfront.auditing.figures import measure_traffic
+from fairfront.auditing.traffic import open_traffic
+from fairfront.options import typed
+from fairfront.sampling import FORECAST, chances, draw, guess_spam, rank_odds
 
 
 def labelled(sample, flagged):
@@ -46,17 +53,23 @@ def test_the_command_writes_the_rows_unchanged_and_they_join_again(cli, flagged,
 
 
 def test_a_sample_covers_the_truth_and_is_tighter_than_a_uniform_one(flagged, unlabelled):
-    truth, covered, widths = fairfront.audit(flagged).measures, [], []
-    for seed in range(6):
-        uniform = unlabelled.sample(600, random_state=seed).assign(weight=len(flagged) / 600)
-        ours, theirs = (
-            fairfront.audit(unlabelled, resamples=10, **{"data.labels": labelled(sample, flagged)}).intervals
-            for sample in (fairfront.sample(unlabelled, size=600, seed=seed), uniform)
-        )
-        covered += [ours[name][0] <= truth[name] <= ours[name][1] for name in FORECAST]
-        widths.append([np.ptp(ours[name]) / np.ptp(theirs[name]) for name in FORECAST])
-    assert np.mean(covered) > 0.9
-    assert (np.mean(widths, 0) < 1).all()
+    truth, rows = fairfront.audit(flagged).measures, len(flagged)
+    with open_traffic(unlabelled, typed(SampleSettings, compose("sample", {})), dated=True) as scored:
+        traffic = scored.traffic
+    random, rank = np.random.default_rng(0), rank_odds(traffic.ranked)
+
+    def ends(chance):
+        drawn = np.isin(np.arange(rows), draw(chance, random.permutation(rows), random))
+        sample = replace(traffic, labels=np.where(drawn, flagged.label, -1), weights=drawn / chance, day=None)
+        intervals = measure_traffic(sample, 0.95).intervals
+        return [intervals[name] for name in FORECAST]
+
+    designs = chances(traffic, rank, guess_spam(traffic, rank), 1000), np.full(rows, 1000 / rows)
+    ours, uniform = (np.array([ends(chance) for _ in range(60)]) for chance in designs)
+    true = [truth[name] for name in FORECAST]
+    assert (((ours[..., 0] <= true) & (true <= ours[..., 1])).mean(0) > 0.92).all()
+    ratios = np.ptp(ours, axis=2).mean(0) / np.ptp(uniform, axis=2).mean(0)
+    assert (ratios < [0.85, 1, 1, 0.85]).all(), ratios
 
 
 def test_a_sample_that_is_labelled_in_part_can_be_audited_alone(flagged, unlabelled):

@@ -23,7 +23,7 @@ def show_sample(drawn: Drawn, out: str) -> None:
     )
     say(
         f"\nThis is a forecast for an audit of these flags, if {percent(drawn.spam_rate)} of the rows are spam. Four "
-        "times the labels about halve it. A search certifies on part of them, so its bounds are wider.",
+        "times the labels about halve it. A search's bounds are wider, as they allow for drift and many models.",
         "dim",
     )
     say("Fill in every label, with 1 for spam and 0 for genuine. Keep the weights, ids and dates as they are.")
