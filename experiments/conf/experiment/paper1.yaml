@@ -15,6 +15,6 @@ experiment:
   table_generations: 10
   lambdas: [0.1, 1, 10]
   # The adversary's grid, from which validation rows choose.
-  covariance: [1, 3, 10]
-  adversary: [0.01, 0.1, 1]
+  covariance: [0.3, 1, 3]
+  adversary: [0.001, 0.01, 0.1]
   learning_rates: [0.003, 0.01]
