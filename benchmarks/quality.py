@@ -1,4 +1,4 @@
-"""The default search in hindsight against LightGBM with per-group thresholds: what each catches, and how long each takes."""
+"""The default search in hindsight against LightGBM with per-group thresholds: what each catches, and how fast."""
 
 import numpy as np
 import pandas as pd

@@ -28,8 +28,8 @@ def replay(reviews: Reviews, recipe: Recipe, division: Division, group: np.ndarr
     rows = np.unique(trained[np.linspace(len(trained) // 4, len(trained) - 1, _SCALING_ROWS).astype(np.intp)])
     x, plain, _ = stream.unscaled(records, rows)
     centre, scale = np.array([standardiser(column) for column in x[rows].T.copy()], np.float32).T.copy()
-    plain = [column[~np.isnan(column)] for column in plain.T.copy()]
-    medians, means = (np.array([f(c) if len(c) else np.nan for c in plain], np.float32) for f in (np.median, np.mean))
+    known = [column[~np.isnan(column)] for column in plain.T.copy()]
+    medians, means = (np.array([f(c) if len(c) else np.nan for c in known], np.float32) for f in (np.median, np.mean))
     live = replace(recipe.live, names=stream.names, says=stream.says, centre=centre, scale=scale)
     live.standardise(x)
     recipe.live = replace(live, usual=np.median(x[rows].T.copy(), 1), medians=medians, means=means)
