@@ -48,6 +48,16 @@ def test_a_period_holds_what_search_select_and_score_give(replayed, reviews):
         assert [outcome.measured[name] for name in ("flag_rate", "recall", "efpr")] == pytest.approx(expected)
         lowest = rows[rows.label == 1].groupby("group", observed=True).flag.mean().min()
         assert outcome.held == {"efpr": expected[2] <= 0.2, "group_recall": lowest >= 0.01}
+        assert outcome.measured["group_recall"] == pytest.approx(lowest)
+    flagged = scored[own].groupby("group", observed=True).flag.mean().to_dict()
+    assert {name: figures["flag_rate"] for name, figures in first.groups.items()} == pytest.approx(flagged)
+
+
+def test_unmarked_reviews_count_as_genuine_in_a_period_as_in_its_promise(reviews):
+    marked = reviews.assign(label=reviews.label.where(reviews.label == 1))
+    (period,) = fairfront.backtest(marked, periods=1, start=0.8, **QUICK).periods
+    assert period.measured["precision"] == pytest.approx(period.promised["precision"], abs=0.2)
+    assert period.measured["fpr"] == pytest.approx(period.promised["fpr"], abs=0.1)
 
 
 def test_a_period_without_a_detector_is_reported_and_resuming_trains_nothing(cli):

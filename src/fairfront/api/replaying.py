@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 
 import numpy as np
@@ -11,10 +10,12 @@ from fairfront.data.records import Records
 from fairfront.detector import Detector, Verdicts, score_records
 from fairfront.errors import InputError
 from fairfront.front.backtest import Outcome, Period
+from fairfront.front.limits import group_floors
 from fairfront.front.run import groups_of
 from fairfront.front.selection import Description
 from fairfront.measures import Figures, Groups, Plugin, Sample, defined, measure, summarise, tally
 from fairfront.measures.plugins import Resampler
+from fairfront.tables import stamps_of
 
 
 def split_periods(records: Records, count: int, start: float) -> list[range]:
@@ -42,8 +43,8 @@ def replay(detector: Detector, records: Records, periods: Sequence[range], plugi
     verdicts = score_records(detector, new, records.take(np.arange(first)), trust=None)  # we trained it
     measured = [_measure(chosen, new, verdicts, slice(p.start - first, p.stop - first), plugins) for p in periods]
     own, *later = (
-        Outcome(age, float(days[rows[len(rows) // 2]] - days[first - 1]), figures, _held(chosen, figures, groups))
-        for age, (rows, (figures, groups)) in enumerate(zip(periods, measured, strict=True))
+        Outcome(age, float(days[rows[len(rows) // 2]] - days[first - 1]), figures, _held(chosen, figures))
+        for age, (rows, (figures, _)) in enumerate(zip(periods, measured, strict=True))
     )
     return replace(
         describe_period(records, periods[0]),
@@ -63,17 +64,21 @@ def _measure(
 ) -> tuple[Figures, dict[str, Figures]]:
     """The overall figures and each group's. A group that training never saw counts overall, and in no gap."""
     groups, kind = groups_of(chosen.data), chosen.data.labels
-    scores, flags, group = verdicts.score[rows], verdicts.flag[rows], verdicts.group.codes[rows]
-    labels, authors = records.values["label"][rows], records.authors()[rows]
+    places = {name: code for code, name in enumerate(groups.names)}
+    group = np.array([places.get(name, -1) for name in (*verdicts.group.names, None)])[verdicts.group.codes[rows]]
+    scores, flags, authors = verdicts.score[rows], verdicts.flag[rows], records.authors()[rows]
+    labels = records.values["label"][rows].clip(0 if kind == "spam_only" else -1)
     weights = records.values["weight"][rows] if kind == "sample" else None
 
     def sample(kept: np.ndarray, codes: np.ndarray, groups: Groups) -> Sample:
         drawn = None if weights is None else weights[kept]
         return Sample(labels[kept], codes[kept], authors[kept], groups, drawn, stratify=kind in ("random", "sample"))
 
-    known = (group >= 0) & (group < len(groups.names))
+    known = group >= 0
     measured = sample(known, group, groups)
-    figures, by_group = summarise(tally(measured, scores[known], flags[known]), groups)
+    figures, by_group = summarise(tallies := tally(measured, scores[known], flags[known]), groups)
+    floors = {name: span for name, (_, span) in group_floors(groups).items() if name in chosen.limits}
+    figures |= {name: defined(tallies["recall"].value[span].min()) for name, span in floors.items()}
     if not known.all():
         everyone = measure(sample(known | True, 0 * group, Groups(["all"])), scores, flags)
         figures |= {name: value for name, value in everyone.items() if not groups.measures[name].figure}
@@ -81,16 +86,13 @@ def _measure(
     return figures | own, by_group
 
 
-def _held(chosen: Description, figures: Figures, groups: dict[str, Figures]) -> dict[str, bool | None]:
-    recalls = {f"recall_of.{name}": group["recall"] for name, group in groups.items()}
-    lowest = None if None in recalls.values() else min(recalls.values())  # type: ignore[type-var]
-    values = figures | recalls | {"group_recall": lowest}
+def _held(chosen: Description, figures: Figures) -> dict[str, bool | None]:
     return {
-        name: None if (value := values.get(name)) is None else bool(chosen.measures[name].sign * (limit - value) >= 0)
+        name: None if (value := figures.get(name)) is None else bool(chosen.measures[name].sign * (limit - value) >= 0)
         for name, limit in chosen.limits.items()
     }
 
 
 def _stamp(day: float) -> str:
-    moment = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(days=float(day))
-    return moment.date().isoformat() if day == int(day) else moment.strftime("%Y-%m-%dT%H:%M:%SZ")
+    (stamp,) = stamps_of(np.array([day]))
+    return str(stamp if day == int(day) else np.datetime_as_string(stamp, "s", "UTC"))
