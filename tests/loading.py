@@ -2,7 +2,8 @@
 
 from fairfront.api.certifying import CertifySettings
 from fairfront.api.config import compose, settings_of
-from fairfront.data.dataset import load_dataset, load_reviews
+from fairfront.data.dataset import load_dataset
+from fairfront.data.reviews import load_reviews
 
 
 def options(**keys):

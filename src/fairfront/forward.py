@@ -107,8 +107,6 @@ def calibrate(scores: np.ndarray, group: np.ndarray, knots: np.ndarray) -> np.nd
 class Scorer(ABC):
     """One stored model, on the CPU. Scores are float32."""
 
-    local: bool  # whether a row's score depends on its own line alone, so that `of_lines` works
-
     def __init__(self, architecture: Architecture, member: Member) -> None:
         self.architecture, self._trunk = architecture, architecture.trunk
         self._head, self._knots = member.get(HEAD) if self._trunk else None, member.get(KNOTS)
@@ -122,11 +120,8 @@ class Scorer(ABC):
     def scores(self, graph: Graph, rows: np.ndarray) -> np.ndarray: ...
 
     @abstractmethod
-    def of_lines(self, x: np.ndarray, group: np.ndarray) -> np.ndarray: ...
-
     def rescore(self, graph: Graph, rows: np.ndarray, lines: np.ndarray) -> np.ndarray:
         """The scores of rows, which may repeat, if they read `lines` while their neighbours stayed as they are."""
-        return self.of_lines(lines, graph.group[rows])
 
     def finish(self, scores: np.ndarray, hidden: np.ndarray, x: np.ndarray, group: np.ndarray) -> np.ndarray:
         """Apply the head, then the calibration."""
@@ -143,8 +138,6 @@ class Scorer(ABC):
 class MlpScorer(Scorer):
     """It computes in float64, so that the rounded score is the same in a batch of any size."""
 
-    local = True
-
     def __init__(self, architecture: Architecture, member: Member) -> None:
         super().__init__(architecture, member)
         shapes = mlp_shapes(architecture.node["in_channels"], architecture.node["hidden"])
@@ -155,6 +148,9 @@ class MlpScorer(Scorer):
     def scores(self, graph: Graph, rows: np.ndarray) -> np.ndarray:
         runs = np.split(rows, range(_RUN, len(rows), _RUN))
         return np.concatenate([self.of_lines(graph.lines(run), graph.group[run]) for run in runs])
+
+    def rescore(self, graph: Graph, rows: np.ndarray, lines: np.ndarray) -> np.ndarray:
+        return self.of_lines(lines, graph.group[rows])
 
     def of_lines(self, x: np.ndarray, group: np.ndarray) -> np.ndarray:
         if len(x) > _RUN:

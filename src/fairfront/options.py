@@ -6,7 +6,7 @@ import importlib
 import pkgutil
 import re
 import typing
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, TypeVar
 
 import msgspec
@@ -64,6 +64,15 @@ def unknown_key(key: str, known: list[str]) -> InputError:
 def listed(value: T | list[T] | None) -> list[T]:
     """Read a key that takes nothing, one value or a list."""
     return [] if value is None else value if isinstance(value, list) else [value]
+
+
+def leaves(node: Any, key: str = "") -> Iterator[tuple[str, Any]]:
+    """The values in nested mappings, by their dotted keys."""
+    if isinstance(node, Mapping):
+        for name, value in node.items():
+            yield from leaves(value, f"{key}.{name}" if key else str(name))
+    else:
+        yield key, node
 
 
 def instantiate(node: Any, key: str) -> Any:

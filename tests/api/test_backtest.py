@@ -81,6 +81,8 @@ def test_a_period_without_a_detector_is_reported_and_resuming_trains_nothing(cli
         ("start=0.9999", "do not make 5 periods"),
         ("periods=0", "periods=0"),
         ("limits.efrp=0.1", "Did you mean limits.efpr"),
+        ("limits.auroc=0.7", "no key limits.auroc"),
+        ("maximize=group_recall", "maximize=group_recall"),
         ("limits.efpr=5", "limits.efpr=5"),
         ("model.hiden=3", "model.hidden"),
     ],

@@ -61,9 +61,9 @@ def test_a_stored_head_scores_as_it_was_trained_and_can_be_explained(network_of,
     again = scorer.rescore(graph, rows, lines)
     np.testing.assert_allclose(again[[0, 2, 3]], expected[[3, 39, 5]], atol=2e-4)
     assert abs(again[1] - again[0]) > 1e-3
-    assert scorer.local or kind != "live"
-    if scorer.local:
-        np.testing.assert_allclose(scorer.of_lines(lines, graph.group[rows]), again, atol=1e-5)
+    if kind == "live":  # a row's own line is all that its score depends on
+        strangers = [np.flatnonzero(graph.group == group)[-1] for group in graph.group[rows]]
+        np.testing.assert_allclose(scorer.rescore(graph, np.array(strangers), lines), again, atol=1e-5)
 
 
 def test_the_default_gives_a_row_the_same_score_in_any_batch(network_of):

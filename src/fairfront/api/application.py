@@ -13,9 +13,9 @@ from hydra.core.utils import env_override
 from omegaconf import DictConfig, OmegaConf
 
 from fairfront.api.config import VERSION_BASE, borrowed, composed, explained, overrides_of, plain, primary_folder
-from fairfront.api.origin import leaves
 from fairfront.api.request import Request, key_of
 from fairfront.errors import InputError
+from fairfront.options import leaves
 from fairfront.tables import redacted
 
 # Unless the user asks otherwise, Hydra makes no folder or log of its own.

@@ -12,15 +12,14 @@ from fairfront.api.config import compose
 from fairfront.api.origin import write_config
 from fairfront.api.replaying import describe_period, replay, split_periods
 from fairfront.api.searching import Progress, SearchSettings, Start, fill, silent
-from fairfront.data.dataset import Dataset, Profile, make_dataset
+from fairfront.data.dataset import Dataset, make_dataset
 from fairfront.data.reviews import load_reviews
 from fairfront.errors import FairfrontError, InputError
 from fairfront.files import write_json
 from fairfront.front.backtest import Backtest, Period
-from fairfront.front.limits import group_floors
-from fairfront.front.run import Folder, groups_of
-from fairfront.front.selection import NoModelError
-from fairfront.options import Confidence, Share, typed, unknown_key
+from fairfront.front.run import Folder
+from fairfront.front.selection import NoModelError, check_terms
+from fairfront.options import Confidence, Share, typed
 
 if TYPE_CHECKING:
     from torch import nn
@@ -78,8 +77,9 @@ def run_backtest(
         return replay(detector, reviews.records, periods[number:], search.plugins)
 
     # The latest period has the most to learn from, so if it is refused, the fault is in the keys or the table.
-    profile = prepared(len(periods) - 1)[0].profile
-    _check_names(selection, profile, settings.objectives or [])
+    evaluator = prepared(len(periods) - 1)[1].training.evaluator
+    profile = evaluator.dataset.profile
+    check_terms(selection, profile, evaluator.measures, evaluator.plugins)
     with begun.claim(reviews.records.fingerprint()) as folder:
         results: list[Period] = []
         for number in reversed(range(len(periods))):
@@ -91,16 +91,3 @@ def run_backtest(
         write_json(folder / "backtest.json", backtest)
         write_backtest(folder / "backtest.html", backtest)
     return backtest, folder
-
-
-def _check_names(selection: selecting.SelectSettings, profile: Profile, objectives: list[str]) -> None:
-    """`select` would refuse these too, but only after a search."""
-    groups = groups_of(profile)
-    known = [*groups.measures, *group_floors(groups), *objectives]
-    for name, limit in selection.given().items():
-        if name not in known:
-            raise unknown_key(f"limits.{name}", [f"limits.{key}" for key in known])
-        if name in groups.measures and name != "cross_entropy" and not 0 <= limit <= 1:
-            raise InputError(f"limits.{name}={limit:g} is not allowed: expected a share from 0 to 1, such as 0.05.")
-    if selection.maximize not in known:
-        raise InputError(f"maximize={selection.maximize} is not allowed: choose a measure, such as recall.")

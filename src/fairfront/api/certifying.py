@@ -8,8 +8,9 @@ import msgspec
 
 from fairfront.api.outputs import check_folder, make_folder
 from fairfront.certificate import Certificate, certify
-from fairfront.data.dataset import Dataset, Profile, load_dataset
+from fairfront.data.dataset import Dataset, load_dataset
 from fairfront.data.options import DatasetOptions
+from fairfront.data.profile import Profile
 from fairfront.errors import InputError
 from fairfront.files import write_json
 from fairfront.measures import GAPS, MEASURES, split_name

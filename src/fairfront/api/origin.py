@@ -1,6 +1,5 @@
 """How a run was asked for, which is what lets it resume. No password is stored."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ from fairfront.api.outputs import is_used
 from fairfront.api.request import Request, is_plain, key_of
 from fairfront.errors import InputError
 from fairfront.files import format_of, read_json, write_bytes, write_json
+from fairfront.options import leaves
 from fairfront.tables import redacted
 
 _FREE_ON_RESUME = ("out", "resume", "optimize", "logger", "trainer")
@@ -51,14 +51,6 @@ def storable(value: Any) -> Any:
     if isinstance(value, list):
         return [storable(item) for item in value]
     return redacted(value) if isinstance(value, str) else value if is_plain(value) else f"<{type(value).__name__}>"
-
-
-def leaves(node: Any, key: str = "") -> Iterator[tuple[str, Any]]:
-    if isinstance(node, dict):
-        for name, value in node.items():
-            yield from leaves(value, f"{key}.{name}" if key else str(name))
-    else:
-        yield key, node
 
 
 def resumed(request: Request, out: str | None) -> tuple[Request, Origin | None]:

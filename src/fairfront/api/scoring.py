@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +14,13 @@ import numpy as np
 from fairfront.api.outputs import make_folder
 from fairfront.data.options import DataOptions
 from fairfront.data.reading import locate
+from fairfront.data.records import joined
 from fairfront.detector import Detector
 from fairfront.detector.history import STATE, is_none, is_state, write_state
 from fairfront.detector.scoring import Batch, Scoring
 from fairfront.errors import DataWarning, DriftWarning, FairfrontWarning, HindsightWarning, InputError
 from fairfront.options import listed
-from fairfront.tables import TableWriter, Text, as_frame, check_output
+from fairfront.tables import TableWriter, as_frame, check_output
 
 DRIFT = 1.5  # the factor by which the share flagged must differ from the promise to be worth a warning
 
@@ -54,12 +54,10 @@ def load_detector(model: str | None) -> Detector:
 def run_score(settings: ScoreSettings) -> Scored:
     detector = load_detector(settings.model)
     if settings.out is not None:
-        return _score(detector, settings, None, settings.history, lambda _: None)
+        return _score(detector, settings)
     folder = make_folder(None, "score")
     try:
-        return _score(
-            detector, replace(settings, out=str(folder / "scores.csv")), None, settings.history, lambda _: None
-        )
+        return _score(detector, replace(settings, out=str(folder / "scores.csv")))
     finally:
         if not any(folder.iterdir()):
             folder.rmdir()
@@ -67,18 +65,21 @@ def run_score(settings: ScoreSettings) -> Scored:
 
 def score_frame(detector: Detector, settings: ScoreSettings, data: object, history: object = None) -> Any:
     batches: list[Batch] = []
-    scored = _score(detector, settings, data, settings.history if history is None else history, batches.append)
+    scored = _score(detector, settings, data, history, batches.append)
     for warning in scored.warnings:
         warnings.warn(warning, stacklevel=3)
     order = np.argsort(np.concatenate([batch.positions for batch in batches]))
-    return as_frame(
-        {name: _joined([b.columns[name] for b in batches]).take(order) for name in batches[0].columns}, data
-    )
+    return as_frame({name: joined([b.columns[name] for b in batches]).take(order) for name in batches[0].columns}, data)
 
 
 def _score(
-    detector: Detector, settings: ScoreSettings, data: object, history: object, each: Callable[[Batch], None]
+    detector: Detector,
+    settings: ScoreSettings,
+    data: object = None,
+    history: object = None,
+    each: Callable[[Batch], None] = lambda _: None,
 ) -> Scored:
+    history = settings.history if history is None else history
     source = locate(data, replace(settings.data, kind=detector.recipe.kind))  # type: ignore[arg-type]
     if source is None:
         raise InputError("There is nothing to score: set data.path.")
@@ -110,7 +111,7 @@ def _score(
 
 
 def _drift(detector: Detector, counts: Counter[tuple[str, int]]) -> list[FairfrontWarning]:
-    promised, rows = detector.promised, counts.total()
+    promised, rows = detector.description.promised, counts.total()
     share = sum(count for (_, level), count in counts.items() if level) / rows
     noise = 4 * math.sqrt(promised * (1 - promised) / rows)
     if promised / DRIFT <= share <= promised * DRIFT or abs(share - promised) < noise:
@@ -121,7 +122,3 @@ def _drift(detector: Detector, counts: Counter[tuple[str, int]]) -> list[Fairfro
             "Check that the history is complete; if it is, audit the detector on fresh labels or search again."
         )
     ]
-
-
-def _joined(parts: list[Any]) -> Any:
-    return reduce(Text.followed_by, parts) if isinstance(parts[0], Text) else np.concatenate(parts)

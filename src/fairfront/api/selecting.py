@@ -14,12 +14,8 @@ class SelectSettings(SelectOptions):
     out: str | None = None
 
 
-def select(settings: SelectSettings, run: Run | None = None) -> Detector:
-    """From `run`, or else from the folder that the settings name. The detector is saved if `out` is set."""
-    if run is None:
-        if settings.run is None:
-            raise InputError("Name a run's folder with run=FOLDER.")
-        run = Run(settings.run)
+def select(settings: SelectSettings, run: Run) -> Detector:
+    """The detector is saved if `out` is set."""
     description = describe(run, settings)
     member, checkpoint = run.member(description.id), run.folder.weights(description.id)
     if not checkpoint.is_file():

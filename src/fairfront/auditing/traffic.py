@@ -9,8 +9,9 @@ import numpy as np
 from fairfront.auditing.decisions import TrafficOptions, decide, read_decisions, refuse_backwards
 from fairfront.data.groups import COUNTED, assign_groups, fit_groups, levels_of_groups
 from fairfront.data.labels import CAVEATS, Kind, is_selective, join_labels, kind_of_labels, labelled_span, read_weights
-from fairfront.data.reading import Source, find_columns, locate, read_records
+from fairfront.data.reading import Source, locate, read_records
 from fairfront.data.records import IDS, Records
+from fairfront.data.roles import find_columns
 from fairfront.errors import InputError
 from fairfront.measures import Groups
 from fairfront.options import listed

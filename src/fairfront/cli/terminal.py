@@ -41,10 +41,6 @@ def table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]], text
     Console(highlight=False, width=None if sys.stdout.isatty() else 120).print(grid)
 
 
-def figure(value: float | None) -> str:
-    return "n/a" if value is None else f"{value:.3f}"
-
-
 @contextmanager
 def progress() -> Iterator[Callable[[str, int, int], None]]:
     """Bars on a terminal. In a log, a line as each stage starts, and then every ten seconds."""

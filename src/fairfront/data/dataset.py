@@ -21,7 +21,6 @@ from fairfront.errors import InputError
 from fairfront.features.tracker import earlier
 from fairfront.tables import stamps_of
 
-__all__ = ["Dataset", "Profile", "Reviews", "load_dataset", "load_reviews", "make_dataset"]
 _PERIODS = 4  # of each part that measures; their spread shows the drift
 _RECENT = 0.1  # the share of the table that stands for today's traffic
 # A label's emphasis falls to 1/e after this many later labels, times the square root of all their number.

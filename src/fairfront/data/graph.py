@@ -97,12 +97,17 @@ class Graph:
 
     def mean_operator(self) -> "csr_array":
         """The papers' D^-1 W, with no self-loops. An isolated node has an empty row."""
-        from scipy.sparse import csr_array
-
-        target, source = self.edge_index()
         nodes = sum(len(block.x) for block in (self.own, *self.hubs))
-        weights = (1 / np.bincount(target, minlength=nodes).clip(1)).astype(np.float32)
-        return csr_array((weights[target], (target, source)), shape=(nodes, nodes))
+        return mean_matrix(self.edge_index()[::-1], (nodes, nodes))
+
+
+def mean_matrix(edges: np.ndarray, shape: tuple[int, int]) -> "csr_array":
+    """The mean over the (source, target) edges into each target; zero where there are none."""
+    from scipy.sparse import csr_array
+
+    source, target = edges
+    weights = (1 / np.bincount(target, minlength=shape[0]).clip(1)).astype(np.float32)
+    return csr_array((weights[target], (target, source)), shape=shape)
 
 
 @dataclass(frozen=True)

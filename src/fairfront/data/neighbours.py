@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fairfront.data.graph import Block
+from fairfront.data.live import CLIP
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -14,7 +15,6 @@ if TYPE_CHECKING:
 KNOWN = "known spam "  # how the names of the label block start
 FOLDS = 16
 _NARROW = 48  # with more columns than this, only means are taken
-_CLIP = 5.0
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -32,7 +32,7 @@ def neighbour_blocks(own: Block, edges: np.ndarray, scaling: dict[str, tuple[flo
                 scaling[name] = float(column.mean(dtype=np.float64)), 1 / spread if spread > 1e-5 else 0.0
         centre, scale = np.array([scaling[name] for name in titles], np.float32).T
         names += titles
-        columns.append(((values - centre) * scale).clip(-_CLIP, _CLIP))
+        columns.append(((values - centre) * scale).clip(-CLIP, CLIP))
     # Means over many neighbours vary little, and are left so: rescaling them would blow up their noise.
     means = Block(tuple(f"neighbours' average: {name}" for name in own.names), near)
     return means, Block(tuple(names), np.hstack(columns))
@@ -108,7 +108,7 @@ def label_block(known: Known, keys: np.ndarray, own: Block, edges: np.ndarray) -
         walk = mean @ walk if steps <= 3 else (walk + mean @ walk) / 2
         if title := {2: "two steps away", 3: "three steps away", 7: "nearby", 16: "in the surroundings"}.get(steps):
             columns[title] = excess(walk[rows, fold], walk[rows, FOLDS + fold], 0.25 / degree)
-    x = 2 * np.column_stack(list(columns.values())).clip(-_CLIP, _CLIP)
+    x = 2 * np.column_stack(list(columns.values())).clip(-CLIP, CLIP)
     return Block(tuple(KNOWN + title for title in columns), x.astype(np.float32))
 
 

@@ -10,7 +10,6 @@ from fairfront.data.geometric import from_geometric, is_geometric
 from fairfront.data.ids import read_ids
 from fairfront.data.options import DataOptions
 from fairfront.data.records import IDS, Levels, Records, in_one_case, read_features, refuse_repeats
-from fairfront.data.roles import find_columns
 from fairfront.data.splits import read_split
 from fairfront.errors import InputError
 from fairfront.tables import Table, Text, read_edges
@@ -18,7 +17,6 @@ from fairfront.tables import Table, Text, read_edges
 if TYPE_CHECKING:  # the features' compiler is slow to load, and an audit needs none
     from fairfront.data.recipe import Recipe
 
-__all__ = ["Source", "find_columns", "locate", "read_for_scoring", "read_records", "refuse_unusable"]
 _ENOUGH = 20  # rows; in fewer, a column may well be empty by chance
 
 
@@ -76,7 +74,7 @@ def read_records(
     if "node_id" in ids:
         refuse_repeats(table, columns["node_id"], ids["node_id"], "Each node needs one row.")
     if source.kind == "reviews" and "user_id" in ids and "product_id" not in ids:
-        ids["product_id"] = Text.of(["the product"]).take(np.zeros(len(table), np.intp))
+        ids["product_id"] = Text.repeated("the product", len(table))
     records = Records(
         name=table.name,
         ids=ids,

@@ -1,8 +1,9 @@
 """A user's table as typed columns, and their one canonical order."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -44,7 +45,7 @@ class Records:
     def followed_by(self, other: "Records") -> "Records":
         """Both tables' rows, in the columns that they share."""
         ids, values, features, groups, links = (
-            {name: _join(mine[name], theirs[name]) for name in mine if name in theirs}
+            {name: joined([mine[name], theirs[name]]) for name in mine if name in theirs}
             for mine, theirs in zip(self._columns(), other._columns(), strict=True)
         )
         text = None if self.text is None or other.text is None else np.concatenate([self.text, other.text])
@@ -148,5 +149,6 @@ def in_one_case(text: Text, known: Iterable[str] = ()) -> Text:
     return Text(np.append(merged.codes, -1).astype(np.int32)[text.codes], merged.names, merged.keys)
 
 
-def _join(first: Any, second: Any) -> Any:
-    return first.followed_by(second) if isinstance(first, Text) else np.concatenate([first, second])
+def joined(parts: Sequence[Any]) -> Any:
+    """Pieces of one column, end to end."""
+    return reduce(Text.followed_by, parts) if isinstance(parts[0], Text) else np.concatenate(parts)

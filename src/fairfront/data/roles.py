@@ -49,7 +49,6 @@ _PRODUCT = re.compile(
 @dataclass(frozen=True)
 class Roles:
     columns: dict[str, str]  # role: column
-    groups: list[str]
     features: list[str]
     links: list[str]
     listing: dict[str, str]  # every column: its role, or why it is left out
@@ -120,7 +119,7 @@ def find_roles(table: Table, kind: str, options: DataOptions, groups: Sequence[s
         | dict.fromkeys(grouped, "group")
         | {name: _TITLES.get(role, role) for role, name in columns.items()}
     )
-    return Roles(columns, list(groups), features, links, listing)
+    return Roles(columns, features, links, listing)
 
 
 def _refuse_unnamed_product(table: Table, columns: dict[str, str], spare: list[str]) -> None:

@@ -12,8 +12,8 @@ _BY_GROUP = ("flag_rate", "fpr", "recall", "ndcg")
 
 def promise(d: Description) -> str:
     """The view, and what to expect, in two sentences."""
-    unit, rate = d.data.unit, d.validation.get("flag_rate")
-    expected = f"flag {d.budget if rate is None else rate:.1%} of {unit}s"
+    unit = d.data.unit
+    expected = f"flag {d.promised:.1%} of {unit}s"
     if d.data.certifies and (recall := d.validation.get("recall")) is not None:
         expected += f" and catch {recall:.1%} of the spam"
     if d.view == "live":

@@ -39,12 +39,6 @@ class Detector:
     def recipe(self) -> Recipe:
         return self.blueprint.recipe
 
-    @property
-    def promised(self) -> float:
-        """The share of reviews that it expects to flag."""
-        rate = self.description.validation.get("flag_rate")
-        return self.description.budget if rate is None else rate
-
     @classmethod
     def load(cls, path: str | Path) -> Self:
         folder = Path(path).expanduser()

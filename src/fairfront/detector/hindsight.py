@@ -42,7 +42,7 @@ def _score(flagger: Flagger, new: Records, history: Records | None, explain: boo
         records = new.followed_by(_in_known_groups(history.take(_not_among(history, new)), recipe))
     order = records.order()
     records, rows = records.take(order), np.argsort(order)[: new.rows]
-    group, named = np.zeros(records.rows, np.int64), Text.of([None]).take(np.zeros(new.rows, np.intp))
+    group, named = np.zeros(records.rows, np.int64), Text.repeated(None, new.rows)
     if len(records.groups) == len(rule.columns):
         codes, names = rule.assign(records)
         group, named = recode(codes, names, recipe.groups) if rule.aware else group, Text.of(names).take(codes[rows])

@@ -105,8 +105,7 @@ def in_the_future(table: Table, days: np.ndarray) -> str | None:
 
 def without_groups(history: Records, recipe: Recipe) -> Records:
     """An earlier review's group moves no live score, so the history needs none, and may have any."""
-    missing = Text.of([None]).take(np.zeros(history.rows, np.intp)) if recipe.rule.columns else None
-    return replace(history, groups=dict.fromkeys(recipe.rule.columns, missing)) if missing else history
+    return replace(history, groups={name: Text.repeated(None, history.rows) for name in recipe.rule.columns})
 
 
 def check_spelling(new: Records, history: Records | Stream) -> None:

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
 from typing import Self
 
 import numpy as np
 
 from fairfront.data.graph import Graph
+from fairfront.data.records import joined
 from fairfront.detector.detector import Detector
 from fairfront.detector.reasons import Wording, reasons
 from fairfront.scorer import load_scorer
@@ -38,8 +38,7 @@ class Verdicts:
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
-        score, level, said = (np.concatenate([getattr(p, n) for p in parts]) for n in ("score", "level", "reasons"))
-        return cls(score, level, reduce(Text.followed_by, (part.group for part in parts)), said)
+        return cls(*(joined([getattr(p, name) for p in parts]) for name in ("score", "level", "group", "reasons")))
 
 
 class Flagger:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from statistics import fmean
 
-from fairfront.data.dataset import Profile
+from fairfront.data.profile import Profile
 from fairfront.measures import Figures
 
 

@@ -13,13 +13,11 @@ from fairfront.measures import Figures, Measure
 
 @dataclass(frozen=True)
 class Standing:
-    name: str
     method: str
     models: int
     seconds: float
     hypervolume: Figures  # by part
     dominated: int  # its models that a model of another run dominates
-    dominated_by: list[int]  # the same, for each run in turn
 
 
 @dataclass(frozen=True)
@@ -45,22 +43,12 @@ def compare(runs: Sequence[Run]) -> Comparison:
     tested = all(model.test[axis.name] is not None for run in runs for model in run.models for axis in axes)
     part = "test" if tested else "validation"
     points = [costs([getattr(model, part) for model in run.models], axes) for run in runs]
-    names = [run.folder.path.resolve().name for run in runs]
     standings = []
     for i, run in enumerate(runs):
         beaten = np.array([dominated(points[i], other) & (i != j) for j, other in enumerate(points)])
         volumes = {p: hypervolume([getattr(model, p) for model in run.models], axes) for p in ("validation", "test")}
-        standings.append(
-            Standing(
-                names[i] if names.count(names[i]) == 1 else f"{names[i]} ({i + 1})",
-                run.summary.method,
-                len(run.models),
-                run.summary.seconds,
-                volumes,
-                int(beaten.any(0).sum()),
-                beaten.sum(1).tolist(),
-            )
-        )
+        summary = run.summary
+        standings.append(Standing(summary.method, len(run.models), summary.seconds, volumes, int(beaten.any(0).sum())))
     terms = [(s.data.sha256, s.data.view, s.data.counts, s.budget, s.threshold) for s in (r.summary for r in runs)]
     caution = "These runs differ in data, view, split, groups or budget, so their figures are not like for like."
     return Comparison(

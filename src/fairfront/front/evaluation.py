@@ -69,7 +69,9 @@ class Evaluator:
         self._groups = groups = groups_of(dataset.profile)
         self._plugins = [plugin for plugin in plugins if plugin.name not in groups.measures]
         self.plugins = {plugin.name: plugin.measure(groups) for plugin in self._plugins}
-        measures = {name: m for name, m in (groups.measures | self.plugins).items() if m.sign}
+        every = groups.measures | self.plugins
+        self.measures = {name: m for name, m in every.items() if name != "cross_entropy" or name in objectives}
+        measures = {name: m for name, m in every.items() if m.sign}
         if unknown := [name for name in objectives if name not in measures]:
             raise InputError(
                 f"objectives names {unknown[0]}, which is no measure here. Choose from {', '.join(measures)}."

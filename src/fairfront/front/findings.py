@@ -16,7 +16,6 @@ class Price:
 
     gap: Measure
     model: Entry
-    closed: bool
 
 
 def prices(run: Run) -> list[Price]:
@@ -25,7 +24,7 @@ def prices(run: Run) -> list[Price]:
         sizes = [(size, model) for model in run.models if (size := model.validation[gap.name]) is not None]
         least = min(size for size, _ in sizes)
         within = [model for size, model in sizes if size <= max(CLOSED, least)]
-        found.append(Price(gap, best(within, MEASURES["recall"]), least <= CLOSED))
+        found.append(Price(gap, best(within, MEASURES["recall"])))
     return found
 
 

@@ -15,6 +15,7 @@ from fairfront.front.limits import best
 from fairfront.front.pareto import hypervolume
 from fairfront.front.run import Folder, Run
 from fairfront.measures import Figures
+from fairfront.options import leaves
 
 # Keys that tell repeats of one setting apart, or that change no figure.
 _REPEATS = re.compile(r"(seed|split_seed|data\.mask|out|resume|logger)(\.|$)")
@@ -49,7 +50,7 @@ def find_runs(path: str | Path) -> list[Run]:
 def tabulate(runs: Sequence[Run]) -> Grid:
     """A run counts by the model that is best, on validation rows, on its first objective."""
     part = "test" if all(run.models[0].test["auroc"] is not None for run in runs) else "validation"
-    axes, configs = shared_axes(runs), [dict(_leaves(_config(run))) for run in runs]
+    axes, configs = shared_axes(runs), [dict(_settings(_config(run))) for run in runs]
     keys = _differing(configs)
     members: dict[tuple[str, ...], list[tuple[Run, Figures]]] = {}
     for run, config in zip(runs, configs, strict=True):
@@ -91,15 +92,13 @@ def _config(run: Run) -> Mapping[str, Any]:
         raise InputError(f"{run.folder.config} cannot be read ({error}). Restore it from a copy.") from error
 
 
-def _leaves(node: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+def _settings(config: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     """Dotted keys and their values. A class is named under its node's own key, and a file by its last two parts."""
-    for name, value in node.items():
-        if isinstance(value, Mapping):
-            yield from _leaves(value, f"{prefix}{name}.")
-        elif name == "_target_":
-            yield prefix.rstrip("."), str(value).rpartition(".")[2]
+    for key, value in leaves(config):
+        if key.endswith("._target_"):
+            yield key.removesuffix("._target_"), str(value).rpartition(".")[2]
         elif isinstance(value, list):
-            yield f"{prefix}{name}", f"[{','.join(map(str, value))}]"
+            yield key, f"[{','.join(map(str, value))}]"
         else:
             text = yaml.safe_dump(value).partition("\n")[0] if isinstance(value, bool | None) else str(value)
-            yield f"{prefix}{name}", "/".join(Path(text).parts[-2:]) if Path(text).is_absolute() else text
+            yield key, "/".join(Path(text).parts[-2:]) if Path(text).is_absolute() else text

@@ -6,7 +6,7 @@ and do not depend on the limits, so loosening a limit can only add models. The r
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -40,6 +40,11 @@ def group_floors(groups: Groups) -> dict[str, tuple[Measure, slice]]:
             named.setdefault(own.name, (own, slice(column, column + 1)))
     every = replace(recall, name="group_recall", title="spam caught in every group")
     return {every.name: (every, groups.spans[None]), **named}
+
+
+def is_share(name: str, plugins: Collection[str]) -> bool:
+    """Whether a figure lies between 0 and 1."""
+    return name not in (*plugins, "cross_entropy")
 
 
 def tabulate_bounds(

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from fairfront import migration
-from fairfront.data.dataset import Profile
+from fairfront.data.profile import Profile
 from fairfront.data.recipe import Recipe
 from fairfront.errors import InputError
 from fairfront.files import format_of, read_arrays, read_json

@@ -2,21 +2,21 @@
 
 import difflib
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from fairfront.data.dataset import Profile
+from fairfront.data.profile import Profile
 from fairfront.errors import FairfrontError, InputError
 from fairfront.front.advice import advise
 from fairfront.front.budgets import models_at, step_of
 from fairfront.front.chance import beats_chance
 from fairfront.front.findings import levelled_down
-from fairfront.front.limits import Column, Limits, best, columns, group_floors, passing, tabulate_bounds
+from fairfront.front.limits import Column, Limits, best, columns, group_floors, is_share, passing, tabulate_bounds
 from fairfront.front.run import Entry, Run, groups_of, measures_of
-from fairfront.measures import Figures, Measure, defined
+from fairfront.measures import RANKINGS, Figures, Measure, defined
 from fairfront.measures.evidence import Bounds, Evidence
-from fairfront.options import Confidence, Positive, Share
+from fairfront.options import Confidence, Positive, Share, leaves
 
 
 class NoModelError(FairfrontError):
@@ -40,7 +40,11 @@ class SelectOptions:
 
     def given(self) -> dict[str, float]:
         """The limits that are set, by their dotted names."""
-        return _flatten(self.limits, "")
+        limits = {name: limit for name, limit in leaves(self.limits) if limit is not None}
+        for name, limit in limits.items():
+            if isinstance(limit, bool) or not (isinstance(limit, int | float) and math.isfinite(limit)):
+                raise InputError(f"limits.{name}={limit} is not allowed: expected a number, such as 0.05.")
+        return {name: float(limit) for name, limit in limits.items()}
 
 
 @dataclass(frozen=True)
@@ -87,6 +91,12 @@ class Description:
             raise ValueError("budget must be a share, and threshold a number")
 
     @property
+    def promised(self) -> float:
+        """The share of rows that it expects to flag."""
+        rate = self.validation.get("flag_rate")
+        return self.budget if rate is None else rate
+
+    @property
     def measures(self) -> dict[str, Measure]:
         floors = {name: measure for name, (measure, _) in group_floors(groups_of(self.data)).items()}
         return measures_of(self.data, self.plugins, self.validation) | floors
@@ -95,10 +105,11 @@ class Description:
 def describe(run: Run, options: SelectOptions) -> Description:
     """Choose a model, or say what would let one be chosen."""
     summary, limits, confidence = run.summary, options.given(), options.confidence
+    check_terms(options, summary.data, summary.measures, summary.plugins)
     asked, words = _budget(run, options)
     step = step_of(run, asked, words)
     table, models = columns(run, confidence, asked), models_at(run, run.evidence, step)
-    _check(run, table, limits, options)
+    _check_id(run, options.id)
     goal, index = summary.measures[options.maximize], _choose(run, table, models, options, step)
     model, strongest = models[index], best(models, goal)
     budget = float(run.evidence.budgets[step])
@@ -137,16 +148,23 @@ def describe(run: Run, options: SelectOptions) -> Description:
     )
 
 
-def _flatten(limits: Mapping[str, Any], prefix: str) -> dict[str, float]:
-    flat: dict[str, float] = {}
-    for name, limit in limits.items():
-        if isinstance(limit, Mapping):
-            flat |= _flatten(limit, f"{prefix}{name}.")
-        elif isinstance(limit, int | float) and not isinstance(limit, bool) and math.isfinite(limit):
-            flat[f"{prefix}{name}"] = float(limit)
-        elif limit is not None:
-            raise InputError(f"limits.{prefix}{name}={limit} is not allowed: expected a number, such as 0.05.")
-    return flat
+def check_terms(
+    options: SelectOptions, data: Profile, measures: Mapping[str, Measure], plugins: Collection[str]
+) -> None:
+    """Refuse a limit or a goal that no run with these `measures` could answer."""
+    groups, goals = groups_of(data), [name for name, measure in measures.items() if measure.sign]
+    known = [*(name for name in goals if name not in RANKINGS), "group_recall"]
+    for name, limit in options.given().items():
+        if name.startswith("recall_of."):
+            if name not in group_floors(groups):
+                raise InputError(f"limits.{name} names no group. The groups are: {', '.join(groups.names)}.")
+        elif name not in known:
+            close = "".join(f"Did you mean limits.{word}? " for word in difflib.get_close_matches(name, known, n=1))
+            raise InputError(f"There is no key limits.{name}. {close}Choose from: {', '.join(known)}, recall_of.GROUP.")
+        if is_share(name, plugins) and not 0 <= limit <= 1:
+            raise InputError(f"limits.{name}={limit:g} is not allowed: expected a share from 0 to 1, such as 0.05.")
+    if options.maximize not in goals:
+        raise InputError(f"maximize={options.maximize} is not allowed: choose from {', '.join(goals)}.")
 
 
 def _budget(run: Run, options: SelectOptions) -> tuple[float | None, str]:
@@ -157,30 +175,14 @@ def _budget(run: Run, options: SelectOptions) -> tuple[float | None, str]:
     if not daily:
         raise InputError(f"{asked} needs a run on a table with dates. Give a share instead, as in budget=0.02.")
     if options.per_day >= daily:
-        raise InputError(f"{asked} would flag everything, as about {daily:,.3g} reviews arrive a day. Lower it.")
+        raise InputError(f"{asked} would flag everything: about {round(daily, 2):,g} reviews arrive a day. Lower it.")
     return options.per_day / daily, asked
 
 
-def _check(run: Run, table: Mapping[str, Column], limits: Limits, options: SelectOptions) -> None:
-    for name, limit in limits.items():
-        if name.startswith("recall_of.") and name not in table:
-            raise InputError(f"limits.{name} names no group of this run. The groups are: {', '.join(run.groups)}.")
-        if name not in table:
-            known = [known for known in table if not known.startswith("recall_of.")]
-            close = "".join(f"Did you mean limits.{word}? " for word in difflib.get_close_matches(name, known, n=1))
-            raise InputError(
-                f"There is no key limits.{name}. {close}This run has: {', '.join(known)}, recall_of.GROUP."
-            )
-        if name not in (*run.summary.plugins, "cross_entropy") and not 0 <= limit <= 1:
-            raise InputError(f"limits.{name}={limit:g} is not allowed: expected a share from 0 to 1, such as 0.05.")
-    goals = [name for name, measure in run.summary.measures.items() if measure.sign]
-    if options.maximize not in goals:
-        raise InputError(f"maximize={options.maximize} is not allowed: choose from {', '.join(goals)}.")
+def _check_id(run: Run, id: str | None) -> None:
     ids = [model.id for model in run.models]
-    if options.id is not None and options.id not in ids:
-        raise InputError(
-            f"There is no model {options.id} in {run.folder.summary}. Its ids run from {ids[0]} to {ids[-1]}."
-        )
+    if id is not None and id not in ids:
+        raise InputError(f"There is no model {id} in {run.folder.summary}. Its ids run from {ids[0]} to {ids[-1]}.")
 
 
 def _choose(run: Run, table: Mapping[str, Column], models: list[Entry], options: SelectOptions, step: int) -> int:

@@ -7,6 +7,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
+from fairfront.data.graph import mean_matrix
+
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
@@ -25,12 +27,7 @@ class Sparse:
 
     @classmethod
     def mean(cls, edges: np.ndarray, shape: tuple[int, int], device: torch.device) -> Self:
-        """The mean over the edges into each target; zero where there are none."""
-        from scipy.sparse import csr_array
-
-        source, target = edges
-        weights = (1 / np.bincount(target, minlength=shape[0]).clip(1)).astype(np.float32)
-        return cls(csr_array((weights[target], (target, source)), shape=shape), device)
+        return cls(mean_matrix(edges, shape), device)
 
     def __matmul__(self, x: Tensor) -> Tensor:
         """(population, columns, width) to (population, rows, width)."""

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from fairfront.data.graph import Block, Graph
+from fairfront.data.graph import Graph
 from fairfront.errors import InputError
 from fairfront.files import write_bytes
 from fairfront.forward import FLAT, GEOMETRIC, GNN, HEAD, KNOTS, Architecture, Member, Scorer, misfit
@@ -27,13 +27,12 @@ class TorchScorer(Scorer):
 
     def __init__(self, architecture: Architecture, member: Member, trust: Trust) -> None:
         super().__init__(architecture, member)
-        self._trust, self._layout = trust, architecture.layout
-        self.local = bool(self._layout and self._layout.live)
+        self._trust = trust
         self._network: Network | None = None
         self._read: tuple[Graph, Reader] | None = None
-        if self._layout:
+        if architecture.layout:
             with seeded(0):
-                self._network = stored_network(architecture.node, self._layout, self._trust)
+                self._network = stored_network(architecture.node, architecture.layout, trust)
             try:
                 self._network.module.load_state_dict({name: torch.tensor(x) for name, x in self.state.items()})
             except RuntimeError as error:
@@ -48,14 +47,6 @@ class TorchScorer(Scorer):
         runs = reader.divide(np.arange(len(rows)), reader.run if reader.local else _ALTERED)
         inputs = (reader.altered(torch.from_numpy(rows[r]).long(), torch.from_numpy(lines[r]).float()) for r in runs)
         return self._scores(inputs, lines, graph.group[rows])
-
-    def of_lines(self, x: np.ndarray, group: np.ndarray) -> np.ndarray:
-        if not (self.local and self._layout):
-            raise TypeError("This model reads more than a row's own line.")
-        own, *others = (Block(("",) * (span.stop - span.start), x[:, span]) for span in self._layout.spans)
-        hubs, rows = len(self._layout.hubs), np.arange(len(x))
-        blocks = own, tuple(others[:hubs]), np.empty((2, 0), np.int64), tuple(others[hubs:])
-        return self.rescore(Graph(*blocks, group, rows, table=Block(("",) * x.shape[1], x)), rows, x)
 
     @torch.no_grad()
     def _scores(self, runs: Iterable[Inputs], lines: np.ndarray, group: np.ndarray) -> np.ndarray:

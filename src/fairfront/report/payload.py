@@ -8,7 +8,7 @@ import numpy as np
 
 from fairfront.front.chance import beats_chance
 from fairfront.front.findings import levelled_down
-from fairfront.front.limits import best, columns, margins
+from fairfront.front.limits import best, columns, is_share, margins
 from fairfront.front.run import Entry, Run, groups_of
 from fairfront.measures import MEASURES, Measure
 from fairfront.report.opening import CONFIDENCE, Opening
@@ -53,7 +53,7 @@ def payload(run: Run, name: str, opening: Opening) -> dict[str, Any]:
             *({"name": group, "factor": None} for group in run.groups),
             *({"name": level, "factor": factor} for factor, own in levels.items() for level in own),
         ],
-        "measures": [_measure(m, share=key not in (*summary.plugins, "cross_entropy")) for key, m in measures.items()],
+        "measures": [_measure(m, share=is_share(key, summary.plugins)) for key, m in measures.items()],
         "figures": list(summary.measures),
         "axes": [axis.name for axis in summary.axes],
         "gap": question.gap.name,

@@ -88,5 +88,10 @@ def named(group: str) -> str:
     return group if group in ("newcomers", "regulars") else f"“{group}”"
 
 
+def roles(columns: Mapping[str, str]) -> str:
+    """The column that filled each role."""
+    return ", ".join(role if role == name else f"{name} as {role}" for role, name in columns.items())
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"

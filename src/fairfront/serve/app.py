@@ -3,7 +3,6 @@
 import hmac
 import json
 import time
-from collections import Counter
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import Any
@@ -19,6 +18,7 @@ from fairfront.serve import schemas
 from fairfront.serve.databases import StoreError
 from fairfront.serve.fields import RequestError
 from fairfront.serve.service import Service
+from fairfront.tables.objects import unrepeated
 
 MOST_BYTES = 2**24
 MOST_ITEMS = 50_000
@@ -118,7 +118,9 @@ async def _body(request: Request) -> bytes:
 def _objects(body: bytes) -> tuple[list[dict[str, Any]], bool]:
     """The JSON objects in a body, and whether they came as a list."""
     try:
-        content = json.loads(body, object_pairs_hook=_unrepeated)
+        content = json.loads(body, object_pairs_hook=unrepeated)
+    except KeyError as error:
+        raise RequestError(400, f"The body is not valid JSON: an object has the key {error} twice.") from None
     except (ValueError, RecursionError) as error:
         raise RequestError(400, f"The body is not valid JSON: {error}.") from None
     items = content if isinstance(content, list) else [content]
@@ -127,13 +129,6 @@ def _objects(body: bytes) -> tuple[list[dict[str, Any]], bool]:
     if not all(isinstance(item, dict) for item in items):
         raise RequestError(422, "The body must be a JSON object, or a list of objects.")
     return items, items is content
-
-
-def _unrepeated(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(item := dict(pairs)) < len(pairs):
-        ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
-        raise ValueError(f"an object has the key {key!r} twice")
-    return item
 
 
 def _refusal(error: Exception) -> Response:

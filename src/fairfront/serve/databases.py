@@ -15,6 +15,7 @@ import filelock
 
 from fairfront.errors import FairfrontError, InputError
 from fairfront.tables import redacted
+from fairfront.tables.store import quoted
 
 _PATIENCE = 3  # seconds to wait for a lock, which a server that was just killed may hold a moment longer
 
@@ -195,10 +196,6 @@ def connect(source: str) -> Database:
     if "://" in source:
         raise InputError(f"store={redacted(source)} is neither a SQLite file nor a postgresql:// address.")
     return SQLite(source)
-
-
-def quoted(*names: str) -> str:
-    return ", ".join('"' + name.replace('"', '""') + '"' for name in names)
 
 
 def _numbered(statement: str) -> str:

@@ -24,7 +24,7 @@ class Metrics:
         self._seen: Counts[tuple[str, bool]] = Counts()
         promised = Gauge("fairfront_promised_flag_rate", "Share that was promised", ["group"], registry=registry)
         rates = {name: figures.get("flag_rate") for name, figures in detector.description.groups["validation"].items()}
-        for name, rate in (rates | {EVERYONE: detector.promised}).items():
+        for name, rate in (rates | {EVERYONE: detector.description.promised}).items():
             promised.labels(name).set(float("nan") if rate is None else rate)
         self._promised = set(rates)
 

@@ -9,8 +9,9 @@ import numpy as np
 import safetensors.numpy
 
 from fairfront.errors import InputError
-from fairfront.serve.databases import Database, quoted
+from fairfront.serve.databases import Database
 from fairfront.serve.fields import RequestError
+from fairfront.tables.store import quoted
 
 LAYOUT = 1
 PAGE = 100_000  # rows read at a time

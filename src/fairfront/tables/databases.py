@@ -11,6 +11,7 @@ from fairfront.tables.cells import Cells
 from fairfront.tables.delimited import load_rows
 from fairfront.tables.reading import Reading, choose
 from fairfront.tables.sources import password_of, redacted
+from fairfront.tables.store import quoted
 
 _SQLITE_TABLES = (
     "SELECT name, 'main', name FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*'"
@@ -28,7 +29,7 @@ def _load(cells: Cells, connection: Any, cursor: Any, tables: str, reading: Read
         found = {name: place for name, *place in sorted(connection.execute(tables))}
         wanted = next((name for name, place in found.items() if ".".join(place) == reading.table), reading.table)
         place = found[choose(cells.name, list(found), wanted)]
-        query = "SELECT * FROM " + ".".join('"' + part.replace('"', '""') + '"' for part in place)
+        query = "SELECT * FROM " + ".".join(map(quoted, place))
     # As a subquery, nothing but a SELECT can run.
     cursor.execute(f"SELECT * FROM ({query.strip().rstrip(';')}\n) AS reviews")
     cells.names = tuple(column[0] for column in cursor.description)

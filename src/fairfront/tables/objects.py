@@ -68,7 +68,8 @@ def _load_regular(cells: Cells, path: Path, tidy: bool = False) -> bool:
     return True
 
 
-def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def unrepeated(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """The object that has these pairs. A key that occurs twice raises KeyError."""
     found = dict(pairs)
     if len(found) < len(pairs):
         raise KeyError(Counter(key for key, _ in pairs).most_common(1)[0][0])
@@ -77,7 +78,7 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _values(path: Path, name: str) -> Iterator[tuple[int, Any]]:
     """Each value of the file, and its first line. Only a value that spans lines has the rest read at once."""
-    decoder = json.JSONDecoder(object_pairs_hook=_unique, strict=False)
+    decoder = json.JSONDecoder(object_pairs_hook=unrepeated, strict=False)
     with path.open(encoding="utf-8-sig") as file:
         for line, text in enumerate(file, 1):
             start = counted = 0

@@ -6,18 +6,20 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from fairfront.errors import FairfrontError
-
-if TYPE_CHECKING:
-    pass
 
 SORTED_AT_ONCE = 500_000
 
 
 def literal(text: object) -> str:
     return "'" + str(text).replace("'", "''") + "'"
+
+
+def quoted(*names: str) -> str:
+    """SQL for a list of these names."""
+    return ", ".join('"' + name.replace('"', '""') + '"' for name in names)
 
 
 def located(*paths: Path) -> str:

@@ -102,6 +102,10 @@ class Text:
         return cls.merged(found.codes, np.array(found.names, object), keys)
 
     @classmethod
+    def repeated(cls, value: str | None, rows: int) -> "Text":
+        return cls.of([value]).take(np.zeros(rows, np.intp))
+
+    @classmethod
     def merged(cls, codes: np.ndarray, names: np.ndarray, keys: np.ndarray) -> Self:
         """From names in any order, some of which may be equal."""
         order = keys.argsort()

@@ -13,7 +13,7 @@ from fairfront.files import atomic
 from fairfront.tables import store
 from fairfront.tables.frames import is_a
 from fairfront.tables.sources import is_address, redacted, source_files
-from fairfront.tables.store import Store, located, ranked
+from fairfront.tables.store import Store, located, quoted, ranked
 from fairfront.tables.text import FORMULA, Text
 
 Columns = Mapping[str, Text | np.ndarray]
@@ -115,7 +115,7 @@ class TableWriter:
             if delimited and kind.kind == "O":
                 value = f"CASE WHEN regexp_matches({value}, '^(?:{FORMULA})') THEN '''' || {value} ELSE {value} END"
             header = "'" * bool(delimited and re.match(FORMULA, header)) + header
-            selected.append(f'''{value} AS "{header.replace('"', '""')}"''')
+            selected.append(f"{value} AS {quoted(header)}")
         try:
             with atomic(self._path) as scratch:
                 self._store.copy(f"SELECT {', '.join(selected)} FROM {rows}", scratch, options)

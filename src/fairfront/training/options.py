@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from fairfront.data.dataset import Profile
 from fairfront.data.options import DatasetOptions
+from fairfront.data.profile import Profile
 from fairfront.errors import InputError
 from fairfront.options import Amount, Count, Share
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from fairfront.auditing.result import Audit, Check, Interval, Measured
 from fairfront.cli.terminal import caution, pointers, say, table
-from fairfront.report.words import amount, label, measure_of, percent, phrase, unit_of
+from fairfront.report.words import amount, label, measure_of, percent, phrase, roles, unit_of
 
 _GROUPS, _PERIODS = 8, 12
 _COLUMNS = {
@@ -21,7 +21,7 @@ _VERDICTS = {"holds": "holds", "unsure": "within error", "broken": "BROKEN", "un
 
 def show_audit(audit: Audit, folder: Path) -> None:
     say(f"{audit.source}: {audit.rows:,} rows.")
-    say(f"Columns: {', '.join(r if r == name else f'{name} as {r}' for r, name in audit.columns.items())}.")
+    say(f"Columns: {roles(audit.columns)}.")
     for note in audit.notes:
         say(note, "dim")
     rows = [

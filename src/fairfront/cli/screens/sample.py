@@ -3,13 +3,13 @@
 import shlex
 
 from fairfront.cli.terminal import pointers, say, table
-from fairfront.report.words import label, percent, points
+from fairfront.report.words import label, percent, points, roles
 from fairfront.sampling import Drawn
 
 
 def show_sample(drawn: Drawn, out: str) -> None:
     say(f"Drew {drawn.size:,} of the {drawn.rows:,} rows of {drawn.source}.")
-    say(f"Columns: {', '.join(r if r == name else f'{name} as {r}' for r, name in drawn.used.items())}.", "dim")
+    say(f"Columns: {roles(drawn.used)}.", "dim")
     for note in drawn.notes:
         say(note, "dim")
     rows = [[group, *(f"{count:,}" for count in counts.values())] for group, counts in drawn.groups.items()]

@@ -30,7 +30,7 @@ def show_score(scored: Scored) -> None:
         ["Group", f"{unit.title()}s", "Flagged", *(["To remove"] if description.tiers else []), "Share", "Promised"],
         [
             *(line(group, [group], promised.get(group)) for group in groups if group),
-            line("everyone", groups, scored.detector.promised),
+            line("everyone", groups, description.promised),
         ],
     )
     if cautions := dict.fromkeys([*description.data.caveats(), *map(str, scored.warnings)]):

@@ -3,7 +3,8 @@
 import shlex
 
 from fairfront.api.multirun import Trials
-from fairfront.cli.terminal import figure, pointers, say, table
+from fairfront.cli.terminal import pointers, say, table
+from fairfront.report.words import written
 
 _SHOWN = ("recall", "auroc", "di", "efpr", "efnr")
 
@@ -16,7 +17,7 @@ def show_trials(result: Trials) -> None:
     if not (done := [trial for trial in result.trials if not trial.error]):
         return
     names = list(dict.fromkeys([*result.optimize, *_SHOWN]))
-    rows = [[trial.id, " ".join(trial.keys), *(figure(trial.figures.get(name)) for name in names)] for trial in done]
+    rows = [[trial.id, " ".join(trial.keys), *(written(trial.figures.get(name)) for name in names)] for trial in done]
     if result.command == "backtest":
         table("Each backtest's measured figures, as means over its periods", ["run", "keys", *names], rows, text=2)
         pointers({"Backtests": result.runs})
