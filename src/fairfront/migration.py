@@ -16,7 +16,7 @@ from fairfront.measures.evidence import Error, Evidence
 
 
 @dataclass(frozen=True)
-class _Shared:
+class _Blueprint:
     recipe: Recipe
     model: dict[str, Any]
     trunk: dict[str, np.ndarray] | None
@@ -56,7 +56,7 @@ class _Stored:
 
 def read_model(blueprint: Path, weights: Path) -> tuple[Recipe, Architecture, Member]:
     """From `model.safetensors` and a `.ckpt` that holds one flat vector."""
-    shared = read_arrays(blueprint, _Shared)
+    shared = read_arrays(blueprint, _Blueprint)
     return shared.recipe, *from_format1(shared.model, shared.trunk, read_arrays(weights, np.ndarray), shared.recipe)
 
 

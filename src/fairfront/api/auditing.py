@@ -24,9 +24,9 @@ def audit(settings: AuditSettings, data: object = None) -> Audit:
         raise InputError(
             "A detector's promise is for its own flags: with model, set no budget, threshold or spam_scores."
         )
-    from fairfront.detector import Detector
+    from fairfront.detector import StoredDetector
 
-    detector = Detector.load(settings.model)
+    detector = StoredDetector.load(settings.model)
     return audit_table(data, settings, detector.description, detector.recipe.columns)
 
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from fairfront.data.records import Records
-from fairfront.detector import Detector, Verdicts, score_records
+from fairfront.detector import StoredDetector, Verdicts, score_records
 from fairfront.errors import InputError
 from fairfront.front.backtest import Outcome, Period
 from fairfront.front.limits import group_floors
@@ -36,7 +36,7 @@ def describe_period(records: Records, rows: range) -> Period:
     return Period(_stamp(days[rows[0]]), _stamp(days[rows[-1]]), len(rows), int((labels >= 0).sum()))
 
 
-def replay(detector: Detector, records: Records, periods: Sequence[range], plugins: Sequence[Plugin]) -> Period:
+def replay(detector: StoredDetector, records: Records, periods: Sequence[range], plugins: Sequence[Plugin]) -> Period:
     """The first of `periods`, for which the detector was chosen, and how it fares in the others."""
     first, chosen, days = periods[0].start, detector.description, records.values["date"]
     new = records.take(np.arange(first, periods[-1].stop))
@@ -65,7 +65,7 @@ def _measure(
     """The overall figures and each group's. A group that training never saw counts overall, and in no gap."""
     groups, kind = groups_of(chosen.data), chosen.data.labels
     places = {name: code for code, name in enumerate(groups.names)}
-    group = np.array([places.get(name, -1) for name in (*verdicts.group.names, None)])[verdicts.group.codes[rows]]
+    group = np.array([*(places.get(name, -1) for name in verdicts.group.names), -1])[verdicts.group.codes[rows]]
     scores, flags, authors = verdicts.score[rows], verdicts.flag[rows], records.authors()[rows]
     labels = records.values["label"][rows].clip(0 if kind == "spam_only" else -1)
     weights = records.values["weight"][rows] if kind == "sample" else None

@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from fairfront import detector as stored
 from fairfront.api import scoring, selecting
 from fairfront.api.config import compose
 from fairfront.api.request import given
 from fairfront.certificate import Certificate
+from fairfront.detector import StoredDetector
 from fairfront.errors import FairfrontWarning
 from fairfront.files import read_json
 from fairfront.front.run import Run
@@ -25,7 +25,7 @@ class Detector:
     `detector.json`.
     """
 
-    def __init__(self, detector: stored.Detector) -> None:
+    def __init__(self, detector: StoredDetector) -> None:
         self._detector = detector
         self.description = detector.description
         self.id: str = self.description.id
@@ -35,7 +35,7 @@ class Detector:
     @classmethod
     def load(cls, path: str | Path) -> Self:
         """Open the folder that `save` or `fairfront select` wrote."""
-        return cls(stored.Detector.load(path))
+        return cls(StoredDetector.load(path))
 
     def save(self, path: str | Path) -> None:
         """Write the detector and its model card into a new or empty folder."""

@@ -15,9 +15,9 @@ from fairfront.api.outputs import make_folder
 from fairfront.data.options import DataOptions
 from fairfront.data.reading import locate
 from fairfront.data.records import joined
-from fairfront.detector import Detector
+from fairfront.detector import StoredDetector
 from fairfront.detector.history import STATE, is_none, is_state, write_state
-from fairfront.detector.scoring import Batch, Scoring
+from fairfront.detector.scoring import ScoredBatch, Scoring
 from fairfront.errors import DataWarning, DriftWarning, FairfrontWarning, HindsightWarning, InputError
 from fairfront.options import listed
 from fairfront.tables import TableWriter, as_frame, check_output
@@ -38,20 +38,20 @@ class ScoreSettings:
 
 
 @dataclass(frozen=True)
-class Scored:
-    detector: Detector
+class ScoreSummary:
+    detector: StoredDetector
     counts: Counter[tuple[str, int]]  # rows by group, and by the number of thresholds that they are above
     warnings: list[FairfrontWarning]
     settings: ScoreSettings
 
 
-def load_detector(model: str | None) -> Detector:
+def load_detector(model: str | None) -> StoredDetector:
     if model is None:
         raise InputError("Name the folder of a detector with model=FOLDER. fairfront select exports one.")
-    return Detector.load(model)
+    return StoredDetector.load(model)
 
 
-def run_score(settings: ScoreSettings) -> Scored:
+def run_score(settings: ScoreSettings) -> ScoreSummary:
     detector = load_detector(settings.model)
     if settings.out is not None:
         return _score(detector, settings)
@@ -63,8 +63,8 @@ def run_score(settings: ScoreSettings) -> Scored:
             folder.rmdir()
 
 
-def score_frame(detector: Detector, settings: ScoreSettings, data: object, history: object = None) -> Any:
-    batches: list[Batch] = []
+def score_frame(detector: StoredDetector, settings: ScoreSettings, data: object, history: object = None) -> Any:
+    batches: list[ScoredBatch] = []
     scored = _score(detector, settings, data, history, batches.append)
     for warning in scored.warnings:
         warnings.warn(warning, stacklevel=3)
@@ -73,12 +73,12 @@ def score_frame(detector: Detector, settings: ScoreSettings, data: object, histo
 
 
 def _score(
-    detector: Detector,
+    detector: StoredDetector,
     settings: ScoreSettings,
     data: object = None,
     history: object = None,
-    each: Callable[[Batch], None] = lambda _: None,
-) -> Scored:
+    each: Callable[[ScoredBatch], None] = lambda _: None,
+) -> ScoreSummary:
     history = settings.history if history is None else history
     source = locate(data, replace(settings.data, kind=detector.recipe.kind))  # type: ignore[arg-type]
     if source is None:
@@ -107,10 +107,10 @@ def _score(
     profile, found = detector.description.data, [*map(DataWarning, scoring.notes), *_drift(detector, counts)]
     if profile.view == "hindsight" and detector.recipe.kind == "reviews":
         found.insert(0, HindsightWarning(profile.caveats()[0]))
-    return Scored(detector, counts, found, settings)
+    return ScoreSummary(detector, counts, found, settings)
 
 
-def _drift(detector: Detector, counts: Counter[tuple[str, int]]) -> list[FairfrontWarning]:
+def _drift(detector: StoredDetector, counts: Counter[tuple[str, int]]) -> list[FairfrontWarning]:
     promised, rows = detector.description.promised, counts.total()
     share = sum(count for (_, level), count in counts.items() if level) / rows
     noise = 4 * math.sqrt(promised * (1 - promised) / rows)

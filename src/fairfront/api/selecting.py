@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from fairfront.detector import Detector
+from fairfront.detector import StoredDetector
 from fairfront.errors import InputError
 from fairfront.front.run import Run
 from fairfront.front.selection import SelectOptions, describe
@@ -14,13 +14,13 @@ class SelectSettings(SelectOptions):
     out: str | None = None
 
 
-def select(settings: SelectSettings, run: Run) -> Detector:
+def select(settings: SelectSettings, run: Run) -> StoredDetector:
     """The detector is saved if `out` is set."""
     description = describe(run, settings)
     member, checkpoint = run.member(description.id), run.folder.weights(description.id)
     if not checkpoint.is_file():
         raise InputError(f"{checkpoint} is missing. Restore it from a copy, or search again.")
-    detector = Detector(description, run.blueprint, member, checkpoint.read_bytes())
+    detector = StoredDetector(description, run.blueprint, member, checkpoint.read_bytes())
     if settings.out:
         detector.save(settings.out)
     return detector

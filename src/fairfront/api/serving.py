@@ -12,7 +12,7 @@ import uvicorn
 
 from fairfront.api.scoring import load_detector
 from fairfront.data.options import DataOptions
-from fairfront.detector import Detector
+from fairfront.detector import StoredDetector
 from fairfront.detector.live import compile_now
 from fairfront.detector.verdicts import Flagger
 from fairfront.errors import InputError
@@ -42,7 +42,7 @@ class ServeSettings:
 
 @dataclass(frozen=True)
 class Started:
-    detector: Detector
+    detector: StoredDetector
     url: str
     store: str
     reviews: int

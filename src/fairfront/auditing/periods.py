@@ -3,7 +3,7 @@
 import numpy as np
 
 from fairfront.auditing.figures import measure_traffic
-from fairfront.auditing.result import Period
+from fairfront.auditing.result import AuditPeriod
 from fairfront.auditing.traffic import Traffic
 from fairfront.errors import InputError
 
@@ -26,10 +26,10 @@ def split_periods(traffic: Traffic, by: str) -> list[tuple[str, str, np.ndarray]
     return list(zip(map(str, starts.astype("M8[D]")), map(str, ends), np.split(dated[order], firsts[1:]), strict=True))
 
 
-def measure_periods(traffic: Traffic, by: str, confidence: float, seed: int) -> list[Period]:
+def measure_periods(traffic: Traffic, by: str, confidence: float, seed: int) -> list[AuditPeriod]:
     scores = traffic.ranked
     edges = np.quantile(scores, np.linspace(0, 1, _GRID), method="lower")
-    earlier, reviewers, periods = np.zeros(_GRID), 0, list[Period]()
+    earlier, reviewers, periods = np.zeros(_GRID), 0, list[AuditPeriod]()
     for start, end, rows in split_periods(traffic, by):
         part = traffic.period(rows, seed)
         here = np.bincount(np.searchsorted(edges, scores[rows]), part.stands_for, _GRID).cumsum()
@@ -37,6 +37,6 @@ def measure_periods(traffic: Traffic, by: str, confidence: float, seed: int) -> 
         drift = float(np.abs(here / here[-1] - earlier / earlier[-1]).max()) if periods else None
         drifted = drift is not None and drift > max(_LARGE_DRIFT, _KOLMOGOROV * (1 / count + 1 / reviewers) ** 0.5)
         figures = vars(measure_traffic(part, confidence))
-        periods.append(Period(**figures, start=start, end=end, rows=len(rows), drift=drift, drifted=drifted))
+        periods.append(AuditPeriod(**figures, start=start, end=end, rows=len(rows), drift=drift, drifted=drifted))
         earlier, reviewers = earlier + here, reviewers + count
     return periods

@@ -18,7 +18,7 @@ class Measured:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Period(Measured):
+class AuditPeriod(Measured):
     """A week from Monday, or a month, in UTC."""
 
     start: str  # ISO dates, both included
@@ -54,7 +54,7 @@ class Audit(Measured):
     threshold: float | None  # None if the flags were given
     budgets: list[Figures]  # the figures at other budgets, each with its `budget`
     by: str | None  # "week" or "month"
-    periods: list[Period]
+    periods: list[AuditPeriod]
     detector: str | None  # the id of the model whose promise was checked
     promise: list[Check]
     confidence: float

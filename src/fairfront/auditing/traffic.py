@@ -62,7 +62,7 @@ class Promised:
 
 
 @dataclass(frozen=True)
-class Scored:
+class ScoredTable:
     table: Table
     rows: np.ndarray  # of the table, for each row of the traffic
     traffic: Traffic
@@ -76,7 +76,7 @@ class Scored:
 @contextmanager
 def open_traffic(
     data: object, options: TrafficOptions, promised: Promised | None = None, *, dated: bool
-) -> Iterator[Scored]:
+) -> Iterator[ScoredTable]:
     source = locate(data, options.data)
     if source is None:
         raise InputError("Name the table of scores with data.path.")
@@ -84,7 +84,9 @@ def open_traffic(
         yield _scored(table, source, options, promised, dated)
 
 
-def _scored(table: Table, source: Source, options: TrafficOptions, promised: Promised | None, dated: bool) -> Scored:
+def _scored(
+    table: Table, source: Source, options: TrafficOptions, promised: Promised | None, dated: bool
+) -> ScoredTable:
     if not len(table):
         raise InputError(f"{table.name} has no rows.")
     options = _with_usual_columns(table, options, promised)
@@ -121,7 +123,7 @@ def _scored(table: Table, source: Source, options: TrafficOptions, promised: Pro
     )
     notes = [how, sentence, *notes, *_on_labels(traffic, kind)]
     biased = known if kind in ("selected", "spam_only") else None
-    return Scored(table, rows, traffic, columns, kind, biased, threshold, notes)
+    return ScoredTable(table, rows, traffic, columns, kind, biased, threshold, notes)
 
 
 def _with_usual_columns(table: Table, options: TrafficOptions, promised: Promised | None) -> TrafficOptions:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from fairfront.data.options import GroupOptions
+from fairfront.data.options import Counted, GroupOptions
 from fairfront.data.records import Records
 from fairfront.errors import InputError
 from fairfront.options import listed
@@ -72,8 +72,7 @@ def fit_groups(options: GroupOptions, records: Records, *, live: bool = False) -
     In the live view, unless a share or cut is given, a newcomer is an author with no earlier review.
     """
     columns = tuple(listed(options.column))
-    named = listed(options.by)
-    counted: list[str] = list(dict.fromkeys(named)) or ([] if columns else ["activity"])
+    counted: list[Counted] = list(dict.fromkeys(listed(options.by))) or ([] if columns else ["activity"])
     aware = not columns if options.aware is None else options.aware
     levels = {name: tuple(records.groups[name].names[: MOST_GROUPS + 1]) for name in columns}
     if not counted:

@@ -29,7 +29,7 @@ class _Model:
 
 
 @dataclass(frozen=True)
-class Detector:
+class StoredDetector:
     description: Description
     blueprint: Blueprint
     member: Member

@@ -15,7 +15,7 @@ from fairfront.data.reading import Source, read_for_scoring, refuse_unusable
 from fairfront.data.records import IDS, Records
 from fairfront.data.stream import Stream
 from fairfront.detector import history as past
-from fairfront.detector.detector import Detector
+from fairfront.detector.detector import StoredDetector
 from fairfront.detector.hindsight import refuse_missing_history, refuse_pasted, score_whole
 from fairfront.detector.live import Merge, compile_now
 from fairfront.detector.verdicts import Flagger, Verdicts
@@ -26,14 +26,14 @@ Columns = dict[str, Text | np.ndarray]
 
 
 @dataclass(frozen=True)
-class Batch:
+class ScoredBatch:
     positions: np.ndarray  # of its rows in the input
     columns: Columns  # as they are written
     verdicts: Verdicts
 
 
 def score_records(
-    detector: Detector, new: Records, history: Records | None, *, trust: Sequence[str] | None = ()
+    detector: StoredDetector, new: Records, history: Records | None, *, trust: Sequence[str] | None = ()
 ) -> Verdicts:
     """Records may be in any order, and the verdicts are in that of `new`. In the live view all need a date."""
     flagger = Flagger(detector, trust)
@@ -48,7 +48,7 @@ def score_records(
 class Scoring:
     """One pass over a table. Once `batches` has ended, `notes` says what was odd in it."""
 
-    def __init__(self, detector: Detector, options: DataOptions, *, explain: bool, trust: Sequence[str]) -> None:
+    def __init__(self, detector: StoredDetector, options: DataOptions, *, explain: bool, trust: Sequence[str]) -> None:
         self._flagger, self._recipe, self._tiers = Flagger(detector, trust), detector.recipe, detector.description.tiers
         self._options, self._explain = options, explain
         self._counts: Counter[str] = Counter()
@@ -60,7 +60,7 @@ class Scoring:
     def notes(self) -> list[str]:
         return [*self._notes, *(f"{count:,} {words}" for words, count in self._counts.items() if count)]
 
-    def batches(self, source: Source, history: object, *, keep: bool = False) -> Iterator[Batch]:
+    def batches(self, source: Source, history: object, *, keep: bool = False) -> Iterator[ScoredBatch]:
         self._check(source, history, keep)
         with self._open:
             table = self._open.enter_context(open_table(source.table, self._options, usual=self._recipe.reading))
@@ -86,7 +86,7 @@ class Scoring:
                 f"saved state as history=FILE, or set history={past.NO_HISTORY} if the table starts at the beginning."
             )
 
-    def _whole(self, table: Table, source: Source, earlier: object, *, check_history: bool) -> Batch:
+    def _whole(self, table: Table, source: Source, earlier: object, *, check_history: bool) -> ScoredBatch:
         recipe, options, history = self._recipe, self._options, None
         new, columns = self._read(table, source, first=True)
         if recipe.kind == "reviews" and options.repeats == "refuse":
@@ -101,9 +101,9 @@ class Scoring:
         verdicts = score_whole(self._flagger, new, history, explain=self._explain)
         self._notes += verdicts.notes
         stamps = stamps_of(new.values["date"]) if "date" in new.values else None
-        return Batch(np.arange(new.rows), self._written(table, columns, stamps, verdicts), verdicts)
+        return ScoredBatch(np.arange(new.rows), self._written(table, columns, stamps, verdicts), verdicts)
 
-    def _in_order(self, table: Table, earlier: object, keep: bool) -> Iterator[Batch]:
+    def _in_order(self, table: Table, earlier: object, keep: bool) -> Iterator[ScoredBatch]:
         days = table.days(past.date_column(table, self._recipe, self._options))
         state = Path(str(earlier)).expanduser() if past.is_state(earlier) else None
         history = self._open.enter_context(closing(self._earlier(None if state else earlier, table.reading, keep)))
@@ -131,7 +131,7 @@ class Scoring:
                 past.check_spelling(new, stream)
             verdicts = merge.score(replace(new, values=new.values | {"date": np.fmin(days[positions], last)}))
             stamps = stamps_of(days[positions]).astype(unit)
-            yield Batch(positions, self._written(batch, columns, stamps, verdicts), verdicts)
+            yield ScoredBatch(positions, self._written(batch, columns, stamps, verdicts), verdicts)
         if keep:
             merge.finish()
             self.state = stream.arrays()

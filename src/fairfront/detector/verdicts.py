@@ -8,7 +8,7 @@ import numpy as np
 
 from fairfront.data.graph import Graph
 from fairfront.data.records import joined
-from fairfront.detector.detector import Detector
+from fairfront.detector.detector import StoredDetector
 from fairfront.detector.reasons import Wording, reasons
 from fairfront.scorer import load_scorer
 from fairfront.tables import Text
@@ -44,7 +44,7 @@ class Verdicts:
 class Flagger:
     """A detector with its model opened."""
 
-    def __init__(self, detector: Detector, trust: Sequence[str] | None = ()) -> None:
+    def __init__(self, detector: StoredDetector, trust: Sequence[str] | None = ()) -> None:
         self.recipe, description = detector.recipe, detector.description
         self.scorer = load_scorer(detector.blueprint.architecture, detector.member, trust)
         strict = [description.tiers["remove"].threshold] if description.tiers else []

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from fairfront.front.limits import Column, Limits, passing, relaxations, tabulate_bounds
+from fairfront.front.limits import Limitable, Limits, passing, relaxations, tabulate_bounds
 from fairfront.front.run import Run, groups_of
 from fairfront.measures.evidence import Bounds
 
 
-def advise(run: Run, table: Mapping[str, Column], limits: Limits, confidence: float | None, step: int) -> str:
+def advise(run: Run, table: Mapping[str, Limitable], limits: Limits, confidence: float | None, step: int) -> str:
     lines = ["No model meets the limits" + (f" with {confidence:.0%} confidence." if confidence else ".")]
     for change in relaxations(table, limits):
         relaxed = " ".join(f"limits.{name}={limit:g}" for name, limit in change.items())
@@ -26,7 +26,7 @@ def advise(run: Run, table: Mapping[str, Column], limits: Limits, confidence: fl
             if budget
             else "No smaller budget meets these limits either."
         )
-    plain = {name: Column(column.measure, column.value, column.value) for name, column in table.items()}
+    plain = {name: Limitable(column.measure, column.value, column.value) for name, column in table.items()}
     if close := passing(plain, limits):
         room = {name: np.abs(table[name].bound - table[name].value)[close] for name in limits}
         margins = ", ".join(f"{np.median(own):.3f} for {name}" for name, own in room.items())

@@ -22,7 +22,7 @@ from fairfront.front.run import Blueprint, Entry, Failure, Folder, Summary, grou
 from fairfront.measures import RANKINGS, Figures, Measure, Plugin, Sample, measure
 from fairfront.measures.counts import Confusion
 from fairfront.measures.evidence import Evidence, ladder
-from fairfront.measures.readings import Reading, Yardstick, gather_evidence
+from fairfront.measures.readings import ModelReading, Yardstick, gather_evidence
 
 Scores = Callable[[int, Part], np.ndarray]  # a model's index and a part: its scores on all the part's traffic
 BLOCKS = 256  # of reviewers; they give a standard error to within 5%
@@ -31,7 +31,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Measured:
+class MeasuredFront:
     kept: list[int]  # the candidates that are listed
     models: list[Entry]
     hypervolume: Figures  # by part
@@ -94,7 +94,7 @@ class Evaluator:
         """A constant or random model has no gaps, and so would never be dominated."""
         return beats_chance(entry.validation, self._validation.sample.period_sizes)
 
-    def front(self, ids: Sequence[str], scores: Scores, *, keep_all: bool = False, workers: int = 1) -> Measured:
+    def front(self, ids: Sequence[str], scores: Scores, *, keep_all: bool = False, workers: int = 1) -> MeasuredFront:
         """Keep the candidates that beat chance and that no other dominates, and gather all that `select` needs."""
         validation, part = self._validation, self.dataset.validation
         budgets = np.r_[self.budget, ladder(len(ids) * validation.sample.period_sizes.size)]
@@ -105,7 +105,7 @@ class Evaluator:
         kept = list(range(len(ids))) if keep_all else self._efficient(entries)
         test = Yardstick(sample_of(self.dataset.test, self.dataset), self._names, self._plugins)
 
-        def finish(k: int) -> tuple[Reading, Reading]:
+        def finish(k: int) -> tuple[ModelReading, ModelReading]:
             own = readings[kept[k]]
             own = validation.resample(own, scores(kept[k], part)) if self._plugins else own
             held_out = scores(kept[k], self.dataset.test) if len(self.dataset.test.traffic) else np.zeros(0, np.float32)
@@ -116,7 +116,7 @@ class Evaluator:
         models, evidence = self._conclude([entries[i] for i in kept], _each(finish, len(kept), workers), test, budgets)
         volumes = {p: hypervolume([getattr(m, p) for m in models], self.referenced(models)) for p in _PARTS}
         baseline, known = self._baseline(test)
-        return Measured(kept, models, volumes, {"models": evidence, **known}, baseline, self)
+        return MeasuredFront(kept, models, volumes, {"models": evidence, **known}, baseline, self)
 
     def referenced(self, models: Sequence[Entry]) -> list[Measure]:
         """The axes, with reference points that validation and test share."""
@@ -135,11 +135,13 @@ class Evaluator:
             "so there is no front: add labelled rows, or features that tell spam apart."
         )
 
-    def _entries(self, ids: Sequence[str], readings: Sequence[Reading]) -> list[Entry]:
+    def _entries(self, ids: Sequence[str], readings: Sequence[ModelReading]) -> list[Entry]:
         blank = [Entry(name, float(reading.thresholds[0]), {}) for name, reading in zip(ids, readings, strict=True)]
         return self._with_figures(blank, "validation", self._validation, readings)
 
-    def _with_figures(self, entries: list[Entry], part: str, of: Yardstick, readings: Sequence[Reading]) -> list[Entry]:
+    def _with_figures(
+        self, entries: list[Entry], part: str, of: Yardstick, readings: Sequence[ModelReading]
+    ) -> list[Entry]:
         tallies = Confusion(of.counts(readings, slice(1)), self._groups).tallies() if readings else {}
         found = []
         for i, (entry, reading) in enumerate(zip(entries, readings, strict=True)):
@@ -149,7 +151,7 @@ class Evaluator:
         return found
 
     def _conclude(
-        self, entries: list[Entry], pairs: list[tuple[Reading, Reading]], test: Yardstick, budgets: np.ndarray
+        self, entries: list[Entry], pairs: list[tuple[ModelReading, ModelReading]], test: Yardstick, budgets: np.ndarray
     ) -> tuple[list[Entry], Evidence]:
         own, held_out = zip(*pairs, strict=True)
         drifts = self.dataset.validation.periods is not None
@@ -195,7 +197,7 @@ class Evaluator:
 
 def store_front(
     folder: Folder,
-    measured: Measured,
+    measured: MeasuredFront,
     blueprint: Blueprint,
     members: Sequence[Member],
     *,

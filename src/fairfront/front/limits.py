@@ -21,7 +21,7 @@ _DRAWN = ("flag_rate", "fpr", "recall", "precision", "ndcg")
 
 
 @dataclass(frozen=True)
-class Column:
+class Limitable:
     """One figure that can be limited, of every model. NaN is undefined, and meets no limit."""
 
     measure: Measure
@@ -61,7 +61,7 @@ def tabulate_bounds(
     return found | {name: (measure, lowest[..., span].min(-1)) for name, (measure, span) in floors.items()}
 
 
-def columns(run: Run, confidence: float | None, budget: float | None = None) -> dict[str, Column]:
+def columns(run: Run, confidence: float | None, budget: float | None = None) -> dict[str, Limitable]:
     """With no `confidence`, the bounds are the figures themselves."""
     step, table = step_of(run, budget), {}
     bounds = Bounds(run.evidence, groups_of(run.summary.data), [step])
@@ -71,7 +71,7 @@ def columns(run: Run, confidence: float | None, budget: float | None = None) -> 
         if name in run.summary.plugins and step:
             value = value * np.nan
         refusal = _refusal(run, measure, value, bound[:, 0], step, confident=confidence is not None)
-        table[name] = Column(measure, value, value * np.nan if refusal else bound[:, 0], refusal)
+        table[name] = Limitable(measure, value, value * np.nan if refusal else bound[:, 0], refusal)
     return table
 
 
@@ -100,7 +100,7 @@ def margins(run: Run, confidence: float, *, baseline: bool = False) -> dict[str,
     return {figure: (low[:, 0], high[:, 0]) for figure, (low, high) in ends.items()}
 
 
-def passing(table: Mapping[str, Column], limits: Limits) -> list[int]:
+def passing(table: Mapping[str, Limitable], limits: Limits) -> list[int]:
     holds = np.ones(len(table["recall"].bound), bool)
     for name, limit in limits.items():
         holds &= table[name].measure.sign * (limit - table[name].bound) >= 0
@@ -112,7 +112,7 @@ def best(models: Sequence[Entry], measure: Measure) -> Entry:
     return min(models, key=lambda m: math.inf if (v := m.validation[measure.name]) is None else measure.sign * v)
 
 
-def relaxations(table: Mapping[str, Column], limits: Limits) -> list[dict[str, float]]:
+def relaxations(table: Mapping[str, Limitable], limits: Limits) -> list[dict[str, float]]:
     """Changes that let a model qualify: one for each limit that is enough on its own, or else the least joint one."""
     needs = []
     for i in range(len(table["recall"].bound)):

@@ -12,7 +12,7 @@ from fairfront.front.advice import advise
 from fairfront.front.budgets import models_at, step_of
 from fairfront.front.chance import beats_chance
 from fairfront.front.findings import levelled_down
-from fairfront.front.limits import Column, Limits, best, columns, group_floors, is_share, passing, tabulate_bounds
+from fairfront.front.limits import Limitable, Limits, best, columns, group_floors, is_share, passing, tabulate_bounds
 from fairfront.front.run import Entry, Run, groups_of, measures_of
 from fairfront.measures import RANKINGS, Figures, Measure, defined
 from fairfront.measures.evidence import Bounds, Evidence
@@ -185,7 +185,7 @@ def _check_id(run: Run, id: str | None) -> None:
         raise InputError(f"There is no model {id} in {run.folder.summary}. Its ids run from {ids[0]} to {ids[-1]}.")
 
 
-def _choose(run: Run, table: Mapping[str, Column], models: list[Entry], options: SelectOptions, step: int) -> int:
+def _choose(run: Run, table: Mapping[str, Limitable], models: list[Entry], options: SelectOptions, step: int) -> int:
     limits, ids = options.given(), [model.id for model in models]
     if refused := [name for name in limits if table[name].refusal]:
         raise NoModelError(f"limits.{refused[0]} cannot be certified. {table[refused[0]].refusal}")
@@ -242,7 +242,9 @@ def _chance(run: Run, model: Entry) -> list[str]:
     ]
 
 
-def _cautions(run: Run, model: Entry, table: Mapping[str, Column], limits: Limits, tiers: dict[str, Tier]) -> list[str]:
+def _cautions(
+    run: Run, model: Entry, table: Mapping[str, Limitable], limits: Limits, tiers: dict[str, Tier]
+) -> list[str]:
     cautions = []
     if not run.summary.data.certifies and any(table[name].measure.needs_labels for name in limits):
         cautions.append("The limits were met on the labelled rows only, and say nothing of the rest of the traffic.")

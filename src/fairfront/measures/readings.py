@@ -20,7 +20,7 @@ DRAWS = 1000  # of the bootstrap that finds how alike the models' errors are
 
 
 @dataclass(frozen=True)
-class Reading:
+class ModelReading:
     """One model on one sample. Its own threshold is the first."""
 
     thresholds: np.ndarray  # (steps,)
@@ -45,7 +45,7 @@ class Yardstick:
         *,
         errors: bool = False,
         flags: np.ndarray | None = None,
-    ) -> Reading:
+    ) -> ModelReading:
         """Read at the thresholds that spend `budgets`. A `cut`, or given `flags`, take the place of the first."""
         scores = _finite(scores)
         order, weights = ascending(scores), self.sample.traffic_weights
@@ -55,12 +55,12 @@ class Yardstick:
             thresholds[0] = cut
         return self._read(scores, order, ordered, thresholds, flags, errors=errors)
 
-    def read(self, scores: np.ndarray, thresholds: np.ndarray, flags: np.ndarray | None = None) -> Reading:
+    def read(self, scores: np.ndarray, thresholds: np.ndarray, flags: np.ndarray | None = None) -> ModelReading:
         scores = _finite(scores)
         order = ascending(scores)
         return self._read(scores, order, scores.take(order), thresholds, flags, errors=False)
 
-    def resample(self, reading: Reading, scores: np.ndarray, flags: np.ndarray | None = None) -> Reading:
+    def resample(self, reading: ModelReading, scores: np.ndarray, flags: np.ndarray | None = None) -> ModelReading:
         """Add the plug-ins' influences, which cost too much to find for a model that is then dropped."""
         scores, influences = _finite(scores), dict(reading.influences)
         flags = scores > reading.thresholds[0] if flags is None else flags
@@ -70,7 +70,7 @@ class Yardstick:
             influences[plugin.name] = np.concatenate(found)[:, None]
         return replace(reading, influences=influences)
 
-    def counts(self, readings: Sequence[Reading], steps: slice = slice(None)) -> Counts:
+    def counts(self, readings: Sequence[ModelReading], steps: slice = slice(None)) -> Counts:
         return Counts(np.stack([r.flagged[steps] for r in readings]), self.sample.period_sizes, self.sample.design)
 
     def _read(
@@ -82,7 +82,7 @@ class Yardstick:
         flags: np.ndarray | None,
         *,
         errors: bool,
-    ) -> Reading:
+    ) -> ModelReading:
         sample = self.sample
         if flags is None:
             flags, flagged = (
@@ -96,7 +96,7 @@ class Yardstick:
         plugins = {plugin.name: defined(self._resampler.value(plugin, scores, flags)) for plugin in self._plugins}
         # Sums of weights keep their precision; whole numbers lose none in half the space.
         flagged = flagged.astype(np.uint32) if sample.weights is None else flagged
-        return Reading(
+        return ModelReading(
             thresholds, flagged, values, plugins, sample.count(flags).flagged if errors else None, influences
         )
 
@@ -106,7 +106,7 @@ class Yardstick:
 
 
 def gather_evidence(
-    ids: list[str], budgets: np.ndarray, of: Yardstick, readings: Sequence[Reading], test: Counts, *, drifts: bool
+    ids: list[str], budgets: np.ndarray, of: Yardstick, readings: Sequence[ModelReading], test: Counts, *, drifts: bool
 ) -> Evidence:
     """From validation readings that were taken with `errors`."""
     sample, groups = of.sample, of.sample.groups

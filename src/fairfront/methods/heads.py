@@ -13,7 +13,7 @@ from fairfront.data.recipe import GIVEN_SCORE
 from fairfront.forward import HEAD, Trunk
 from fairfront.measures import split_name
 from fairfront.methods.base import Candidates, Method, Plan
-from fairfront.methods.thresholds import PATH, Path, Ranked
+from fairfront.methods.thresholds import PATH, OffsetPath, Ranked
 from fairfront.models import Network
 from fairfront.models.heads import Head, fit_trunk, through_trunk
 from fairfront.options import Count, Fraction
@@ -115,7 +115,7 @@ class _Offsets:
             Ranked(part, own, len(dataset.groups), budget)
             for part, own in zip((dataset.train, dataset.validation), scores, strict=True)
         )
-        self.paths: dict[Gaps, Path] = {}
+        self.paths: dict[Gaps, OffsetPath] = {}
         self._drift: dict[Gaps, np.ndarray] = {}
         for gaps in wanted:
             rate, levels = split_name(gaps[0])[0], [heads.levels.get(gap, np.arange(len(self.none))) for gap in gaps]

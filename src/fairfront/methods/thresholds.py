@@ -28,7 +28,7 @@ class _Pool(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Path:
+class OffsetPath:
     """Offsets along one line, with what each gives at the threshold that spends the budget."""
 
     offsets: np.ndarray  # (points, groups)
@@ -78,13 +78,15 @@ class Ranked:
             low, high = np.where(too_low, middle, low), np.where(too_low, high, middle)
         return high
 
-    def path(self, gap: str, levels: Sequence[np.ndarray], offsets: np.ndarray) -> Path:
+    def path(self, gap: str, levels: Sequence[np.ndarray], offsets: np.ndarray) -> OffsetPath:
         """The gap is the widest by any of the factors."""
         cuts = self.thresholds(offsets)[:, None] - offsets
         flagged, sizes = self._above(gap, cuts), np.array([pool.above[0] for pool in self._pools[gap]])
         members = [np.eye(level.max() + 1)[level] for level in levels]
         rates = [flagged @ (some := member[:, sizes @ member > 0]) / (sizes @ some) for member in members]
-        return Path(offsets, np.max([np.ptp(rate, axis=1) for rate in rates], 0), self._above("efnr", cuts).sum(1))
+        return OffsetPath(
+            offsets, np.max([np.ptp(rate, axis=1) for rate in rates], 0), self._above("efnr", cuts).sum(1)
+        )
 
     def _above(self, gap: str, cuts: np.ndarray) -> np.ndarray:
         """(k, groups): the weight of the gap's rows above each of (k, groups or 1) cuts."""

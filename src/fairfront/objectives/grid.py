@@ -12,7 +12,7 @@ from torch.nn.functional import pad
 _LINEAR_BEYOND = 20.0  # softplus(x) is x, and softplus(-x) is 0, to 2e-9
 
 
-class Grid:
+class ScoreGrid:
     """One histogram for each model and cell, by cubic interpolation: exact for cubics, and twice differentiable.
 
     The grid spans each model's scores. Far outliers are clamped to keep it fine; `overflow` is what they lost.

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import softplus
 
-from fairfront.objectives.grid import Grid
+from fairfront.objectives.grid import ScoreGrid
 
 TEMPERATURE = 0.1  # of a soft flag or rank, in standard deviations of the group's scores
 _SHARPEST = 0.5  # the least temperature, in steps of the grid
@@ -71,8 +71,10 @@ class Scored:
         )
 
     @cached_property
-    def grid(self) -> Grid:
-        return Grid(self.scores, self.cells.cell, self.cells.counts.numel(), self.cells.bins, self.cells.row_weight)
+    def grid(self) -> ScoreGrid:
+        return ScoreGrid(
+            self.scores, self.cells.cell, self.cells.counts.numel(), self.cells.bins, self.cells.row_weight
+        )
 
     @cached_property
     def histogram(self) -> Tensor:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from fairfront.auditing.result import Audit, Check, Interval, Measured, Period
+from fairfront.auditing.result import Audit, AuditPeriod, Check, Interval, Measured
 from fairfront.measures import MEASURES, Measure
 from fairfront.report.answer import PER, worst_off
 from fairfront.report.parts import Chart, Series, Sheet
@@ -157,7 +157,7 @@ def _periods(audit: Audit) -> Sheet:
     return Sheet(counted(len(rows), audit.by or "period"), header, rows)
 
 
-def _blank(period: Period) -> Period:
+def _blank(period: AuditPeriod) -> AuditPeriod:
     return replace(period, measures={}, groups={}, intervals={}, group_intervals={}, drift=None)
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from fairfront.front.findings import suggested_limit
-from fairfront.front.limits import Column, best, columns, passing
+from fairfront.front.limits import Limitable, best, columns, passing
 from fairfront.front.run import Entry, Run
 from fairfront.measures import MEASURES, Figures, defined
 from fairfront.report.answer import Question
@@ -14,7 +14,7 @@ CONFIDENCE = 0.95
 @dataclass(frozen=True)
 class Opening:
     question: Question
-    table: dict[str, Column]  # at `CONFIDENCE`
+    table: dict[str, Limitable]  # at `CONFIDENCE`
     limits: dict[str, float]
     model: Entry
 

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest
 
-from fairfront.detector import Detector
+from fairfront.detector import StoredDetector
 
 EVERYONE = "(all)"
 _SECONDS = (0.001, 0.002, 0.003, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5)
 
 
 class Metrics:
-    def __init__(self, detector: Detector) -> None:
+    def __init__(self, detector: StoredDetector) -> None:
         self._registry = registry = CollectorRegistry()
         self.seconds = Histogram(
             "fairfront_request_seconds", "Time to answer", ["route", "status"], registry=registry, buckets=_SECONDS

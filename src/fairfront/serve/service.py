@@ -11,7 +11,7 @@ import numpy as np
 from fairfront.data.groups import recode
 from fairfront.data.ids import ids_of, read_ids
 from fairfront.data.records import Records, mix
-from fairfront.detector import Detector
+from fairfront.detector import StoredDetector
 from fairfront.detector.history import check_spelling
 from fairfront.detector.live import advance
 from fairfront.detector.verdicts import Flagger
@@ -38,7 +38,7 @@ class Leeway:
 
 class Service:
     def __init__(
-        self, detector: Detector, flagger: Flagger, columns: ReviewColumns, journal: Journal, leeway: Leeway
+        self, detector: StoredDetector, flagger: Flagger, columns: ReviewColumns, journal: Journal, leeway: Leeway
     ) -> None:
         self.detector, self.columns, self.metrics = detector, columns, Metrics(detector)
         self._flagger, self.journal, self._leeway, self._turn = flagger, journal, leeway, threading.Lock()

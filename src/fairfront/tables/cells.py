@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from fairfront.errors import InputError
 from fairfront.tables import store
 from fairfront.tables.reading import check_size, shown
-from fairfront.tables.store import Store, literal, located, ranked
+from fairfront.tables.store import Workspace, literal, located, ranked
 from fairfront.tables.text import FORMULA, SPACES, Spellings, Text
 
 IN_MEMORY = 256_000_000  # bytes of text
@@ -23,10 +23,10 @@ _TRIMMED = (
 _NUMBERS = itertools.count()
 
 
-class Cells(Store):
+class CellStore(Workspace):
     """A reader sets `names`, and either calls `load` or sets `rows` and `array`, which gives a column on request."""
 
-    def __init__(self, name: str, parent: Store | None = None) -> None:
+    def __init__(self, name: str, parent: Workspace | None = None) -> None:
         super().__init__(name, parent)
         self.names: tuple[str, ...] = ()
         self.rows = 0
@@ -66,7 +66,7 @@ class Cells(Store):
         query = f"(SELECT rowid AS position, c{index} AS raw FROM {table} WHERE rowid < {self.rows})"
         return Column(self, self.names[index], query, self._kinds[index])
 
-    def batches(self, order: np.ndarray, size: int) -> Iterator[tuple[NDArray[np.int64], "Cells"]]:
+    def batches(self, order: np.ndarray, size: int) -> Iterator[tuple[NDArray[np.int64], "CellStore"]]:
         """The rows in `order`, `size` at a time. Many spilled rows are merged from sorted runs."""
         runs = []
         if self._spilled and len(order) > size:
@@ -79,7 +79,7 @@ class Cells(Store):
         array = self.array and cache(self.array)
         for start in range(0, max(len(order), 1), size):
             rows = order[start : start + size].astype(np.int64)
-            with Cells(self.name, self) as batch:
+            with CellStore(self.name, self) as batch:
                 batch.names, batch.separator, batch.rows = self.names, self.separator, len(rows)
                 batch.where = lambda row, rows=rows: self.where(int(rows[row]))  # type: ignore[misc]
                 if array:
@@ -101,7 +101,7 @@ class Cells(Store):
 
 @dataclass(frozen=True)
 class Column:
-    cells: Cells
+    cells: CellStore
     name: str
     query: str  # gives (position, raw)
     kind: str  # the DuckDB type of raw

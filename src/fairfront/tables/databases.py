@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from fairfront.errors import InputError
-from fairfront.tables.cells import Cells
+from fairfront.tables.cells import CellStore
 from fairfront.tables.delimited import load_rows
 from fairfront.tables.reading import Reading, choose
 from fairfront.tables.sources import password_of, redacted
@@ -23,7 +23,7 @@ _POSTGRES_TABLES = (
 )
 
 
-def _load(cells: Cells, connection: Any, cursor: Any, tables: str, reading: Reading) -> None:
+def _load(cells: CellStore, connection: Any, cursor: Any, tables: str, reading: Reading) -> None:
     query = reading.query
     if not query:
         found = {name: place for name, *place in sorted(connection.execute(tables))}
@@ -36,11 +36,11 @@ def _load(cells: Cells, connection: Any, cursor: Any, tables: str, reading: Read
     load_rows(cells, cursor)
 
 
-def _failure(cells: Cells, error: Exception, remedy: str) -> InputError:
+def _failure(cells: CellStore, error: Exception, remedy: str) -> InputError:
     return InputError(f"Cannot read {cells.name}: {' '.join(str(error).splitlines()[0].split())}. {remedy}.")
 
 
-def load_sqlite(cells: Cells, path: Path, reading: Reading) -> None:
+def load_sqlite(cells: CellStore, path: Path, reading: Reading) -> None:
     try:
         with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as connection:
             _load(cells, connection, connection.cursor(), _SQLITE_TABLES, reading)
@@ -50,7 +50,7 @@ def load_sqlite(cells: Cells, path: Path, reading: Reading) -> None:
         ) from None
 
 
-def load_postgres(cells: Cells, address: str, reading: Reading) -> None:
+def load_postgres(cells: CellStore, address: str, reading: Reading) -> None:
     import psycopg
     from psycopg.conninfo import conninfo_to_dict
 

@@ -8,8 +8,8 @@ from itertools import chain, islice
 from pathlib import Path
 
 from fairfront.errors import InputError
-from fairfront.tables.cells import Cells
-from fairfront.tables.layout import SAMPLE_LINES, Layout, find_layout, single_spaced
+from fairfront.tables.cells import CellStore
+from fairfront.tables.layout import SAMPLE_LINES, Dialect, find_layout, single_spaced
 from fairfront.tables.reading import MAX_ROW_BYTES, WHITESPACE, Reading, check_size, row_too_long, shown
 from fairfront.tables.store import literal, located
 from fairfront.tables.text import spelled
@@ -32,18 +32,18 @@ def lines_of(path: Path, name: str) -> Iterator[str]:
             yield line
 
 
-def write_rows(cells: Cells, rows: Iterable[Sequence[object]]) -> Path:
+def write_rows(cells: CellStore, rows: Iterable[Sequence[object]]) -> Path:
     """Python values as a temporary CSV file."""
     with cells.scratch() as path, path.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([v if type(v) in (str, int) else spelled(v) for v in row] for row in rows)
     return path
 
 
-def load_rows(cells: Cells, rows: Iterable[Sequence[object]]) -> None:
+def load_rows(cells: CellStore, rows: Iterable[Sequence[object]]) -> None:
     load_regular(cells, write_rows(cells, chain([range(len(cells.names))], rows)))
 
 
-def load_regular(cells: Cells, path: Path, separator: str = ",", skip: int = 1, quote: str = '"') -> None:
+def load_regular(cells: CellStore, path: Path, separator: str = ",", skip: int = 1, quote: str = '"') -> None:
     import duckdb
 
     columns = [f"c{index}" for index in range(len(cells.names))]
@@ -61,7 +61,7 @@ def load_regular(cells: Cells, path: Path, separator: str = ",", skip: int = 1, 
         raise
 
 
-def load_delimited(cells: Cells, path: Path, quoted: bool, reading: Reading, usual: Reading) -> None:
+def load_delimited(cells: CellStore, path: Path, quoted: bool, reading: Reading, usual: Reading) -> None:
     """Load a file of UTF-8 text, which is `quoted` if it holds a quotation mark."""
     import duckdb
 
@@ -76,7 +76,7 @@ def load_delimited(cells: Cells, path: Path, quoted: bool, reading: Reading, usu
         blocks = _blocks(path)
         with cells.scratch() as path, path.open("w", encoding="utf-8") as copy:
             copy.writelines(map(single_spaced, blocks))
-        layout = Layout(" ", layout.names, layout.skip)
+        layout = Dialect(" ", layout.names, layout.skip)
     quote = _quote(path, cells.name, layout) if quoted else ""
     try:
         if regular := _is_regular(path, layout, quote):
@@ -95,7 +95,7 @@ def _blocks(path: Path) -> Iterator[str]:
             yield block
 
 
-def _quote(path: Path, name: str, layout: Layout) -> str:
+def _quote(path: Path, name: str, layout: Dialect) -> str:
     """The quotation mark, if the file uses one.
 
     Where every line is a whole row as it stands, a quote that is not closed within its cell is no quote at all. Taken
@@ -116,7 +116,7 @@ def _quote(path: Path, name: str, layout: Layout) -> str:
     return "" if stray else '"'
 
 
-def _is_regular(path: Path, layout: Layout, quote: str) -> bool:
+def _is_regular(path: Path, layout: Dialect, quote: str) -> bool:
     """Whether the file is free of what DuckDB would misread, where it would refuse any other fault.
 
     It miscounts the lines to skip if they end in different ways or within quotes, and takes an indented quote for text.
@@ -130,7 +130,7 @@ def _is_regular(path: Path, layout: Layout, quote: str) -> bool:
     return not quote or not any('  "' in block and indented.search(block) for block in _blocks(path))
 
 
-def _tidied(path: Path, name: str, layout: Layout, quote: str, reading: Reading) -> Iterator[list[str]]:
+def _tidied(path: Path, name: str, layout: Dialect, quote: str, reading: Reading) -> Iterator[list[str]]:
     """The rows, without empty ones and the footer, which need not have as many cells as a row."""
     padding = re.compile(f'" +(?={re.escape(layout.separator)}|$)')
     lines = (
@@ -161,7 +161,7 @@ def _tidied(path: Path, name: str, layout: Layout, quote: str, reading: Reading)
         raise InputError(f"Line {end + 1} of {name} {_UNCLOSED}") from None
 
 
-def _check_strays(cells: Cells, reading: Reading) -> None:
+def _check_strays(cells: CellStore, reading: Reading) -> None:
     """Leave out rows of totals at the end, and refuse the header of a second file."""
     columns = ", ".join(f"c{index}" for index in range(len(cells.names)))
     last = cells.run(

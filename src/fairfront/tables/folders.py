@@ -7,14 +7,14 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from fairfront.errors import InputError
-from fairfront.tables.cells import Cells
+from fairfront.tables.cells import CellStore
 from fairfront.tables.delimited import load_regular
 from fairfront.tables.formats import PARQUET, load_file, load_parquet, start_of
 from fairfront.tables.reading import Reading, listing, simplified
 from fairfront.tables.store import literal, located
 
 
-def load_files(cells: Cells, paths: list[Path], place: str, reading: Reading, usual: Reading) -> None:
+def load_files(cells: CellStore, paths: list[Path], place: str, reading: Reading, usual: Reading) -> None:
     """Load what a folder or glob holds. A folder in it called `column=value` gives its files that column."""
     root = os.path.dirname(re.split(r"[*?\[]", place)[0]) if not os.path.isdir(place) else place
     names = [Path(os.path.relpath(path, root or ".")) for path in paths]
@@ -30,7 +30,7 @@ def load_files(cells: Cells, paths: list[Path], place: str, reading: Reading, us
     return None
 
 
-def _mismatch(cells: Cells, name: str, columns: list[str]) -> InputError:
+def _mismatch(cells: CellStore, name: str, columns: list[str]) -> InputError:
     return InputError(
         f"The files of {cells.name} are not one table: {name} has the columns {listing(columns)}, and others have "
         f"{listing(cells.names)}. Choose the files with a pattern, as in 'folder/reviews*.csv'."
@@ -38,7 +38,7 @@ def _mismatch(cells: Cells, name: str, columns: list[str]) -> InputError:
 
 
 def _join(
-    cells: Cells,
+    cells: CellStore,
     paths: list[Path],
     names: list[Path],
     partitions: list[dict[str, str]],
@@ -49,7 +49,7 @@ def _join(
     with cells.scratch() as joined, joined.open("wb") as file:
         file.write(b"rows\n")
         for path, name, partition in zip(paths, names, partitions, strict=True):
-            with Cells(str(name), cells) as part:
+            with CellStore(str(name), cells) as part:
                 load_file(part, path, reading, usual)
                 if not part.names:
                     continue

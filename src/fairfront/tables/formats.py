@@ -15,7 +15,7 @@ from typing import Any
 
 from fairfront.errors import InputError
 from fairfront.tables import objects
-from fairfront.tables.cells import Cells
+from fairfront.tables.cells import CellStore
 from fairfront.tables.databases import load_sqlite
 from fairfront.tables.delimited import load_delimited, write_rows
 from fairfront.tables.layout import SAMPLE_LINES
@@ -49,13 +49,13 @@ def start_of(path: Path, size: int = 16) -> bytes:
         raise InputError(f"Cannot open {path}: {str(error.strerror).lower()}.") from None
 
 
-def _copied(cells: Cells, stream: Any) -> Path:
+def _copied(cells: CellStore, stream: Any) -> Path:
     with stream, cells.scratch() as path, path.open("wb") as file:
         shutil.copyfileobj(stream, file, _BLOCK)
     return path
 
 
-def _unpacked(cells: Cells, path: Path, reading: Reading) -> tuple[Path, Reading]:
+def _unpacked(cells: CellStore, path: Path, reading: Reading) -> tuple[Path, Reading]:
     try:
         path = path if path.is_file() else _copied(cells, path.open("rb"))
         for signature, unpack in _PACKED.items():
@@ -74,7 +74,7 @@ def _unpacked(cells: Cells, path: Path, reading: Reading) -> tuple[Path, Reading
     return path, reading
 
 
-def load_file(cells: Cells, path: Path, reading: Reading, usual: Reading) -> None:
+def load_file(cells: CellStore, path: Path, reading: Reading, usual: Reading) -> None:
     """Load one file. A blank one leaves `cells` with no columns."""
     path, reading = _unpacked(cells, path, reading)
     start = start_of(path)
@@ -104,7 +104,7 @@ def load_file(cells: Cells, path: Path, reading: Reading, usual: Reading) -> Non
         cells.rows = max(cells.rows - reading.footer, 0)
 
 
-def _as_utf8(cells: Cells, path: Path, reading: Reading, usual: Reading) -> tuple[Path, bool]:
+def _as_utf8(cells: CellStore, path: Path, reading: Reading, usual: Reading) -> tuple[Path, bool]:
     """The file itself if it is UTF-8, or else a copy that is; and whether it holds a quotation mark."""
     marked = next((encoding for mark, encoding in _MARKS.items() if start_of(path).startswith(mark)), None)
     if not marked and reading.encoding == "utf-8" != usual.encoding:
@@ -142,7 +142,7 @@ def _as_utf8(cells: Cells, path: Path, reading: Reading, usual: Reading) -> tupl
     return path, quoted
 
 
-def _sheet(cells: Cells, path: Path, reading: Reading) -> Path:
+def _sheet(cells: CellStore, path: Path, reading: Reading) -> Path:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
@@ -156,7 +156,7 @@ def _sheet(cells: Cells, path: Path, reading: Reading) -> Path:
     return write_rows(cells, sheets[choose(cells.name, wide or list(sheets), reading.table)].to_python() or [[""]])
 
 
-def _load_typed(cells: Cells, rows: str, size: int) -> None:
+def _load_typed(cells: CellStore, rows: str, size: int) -> None:
     names = [name for name, *_ in cells.run(f"DESCRIBE FROM {rows}")]
     count = cells.run(f"SELECT count(*) FROM {rows}")[0][0]
     check_size(cells.name, rows=count)
@@ -167,7 +167,7 @@ def _load_typed(cells: Cells, rows: str, size: int) -> None:
     cells.load(f"SELECT {columns} FROM {rows}", max(2 * size, 8 * count * len(kept)))
 
 
-def load_parquet(cells: Cells, paths: list[Path], partitioned: bool) -> None:
+def load_parquet(cells: CellStore, paths: list[Path], partitioned: bool) -> None:
     import duckdb
 
     options = f"union_by_name = {len(paths) > 1}, hive_partitioning = {partitioned}, hive_types_autocast = false"
@@ -178,7 +178,7 @@ def load_parquet(cells: Cells, paths: list[Path], partitioned: bool) -> None:
         raise InputError(f"{cells.name} holds truncated or damaged Parquet ({reason}); write it again.") from None
 
 
-def _load_arrow(cells: Cells, path: Path) -> None:
+def _load_arrow(cells: CellStore, path: Path) -> None:
     import duckdb
 
     try:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fairfront.errors import InputError
-from fairfront.tables.cells import Cells
+from fairfront.tables.cells import CellStore
 from fairfront.tables.reading import Reading, check_size, shown
 from fairfront.tables.text import spelled, whole
 
@@ -16,7 +16,7 @@ def is_a(source: object, library: str, *kinds: str) -> bool:
     return any(kind.__module__.split(".")[0] == library and kind.__name__ in kinds for kind in type(source).mro())
 
 
-def load_frame(cells: Cells, source: Any, reading: Reading) -> None:
+def load_frame(cells: CellStore, source: Any, reading: Reading) -> None:
     source = source.collect() if is_a(source, "polars", "LazyFrame") else source
     if isinstance(source, Mapping):
         names, columns = list(source), aligned(source)

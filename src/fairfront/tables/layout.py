@@ -20,7 +20,7 @@ Record = tuple[list[str], int]  # its cells, and the lines up to its end
 
 
 @dataclass(frozen=True)
-class Layout:
+class Dialect:
     separator: str
     names: list[str]
     skip: int  # lines above the first row
@@ -83,17 +83,17 @@ def _separator(lines: list[str], width: int | None, usual: str | None) -> str:
     return WHITESPACE if spaced > 0.5 >= marked or decimal_commas else best
 
 
-def find_layout(lines: list[str], reading: Reading, usual: Reading) -> Layout:
+def find_layout(lines: list[str], reading: Reading, usual: Reading) -> Dialect:
     """The layout of a file that starts with `lines`, with no names if it has no header there."""
     if header := reading.header:
         comments = next((at for at, line in enumerate(lines) if not line.startswith(("# ", "#\n"))), len(lines))
         separator = reading.delimiter or _separator(lines[comments:], len(header), usual.delimiter)
         names, records = [str(name) for name in header], _records(lines[comments:], separator)
         repeated = records and list(map(simplified, records[0][0])) == list(map(simplified, names))
-        return Layout(separator, names, comments + (records[0][1] if repeated else 0))
+        return Dialect(separator, names, comments + (records[0][1] if repeated else 0))
     separator = reading.delimiter or _separator(lines, None, usual.delimiter)
     if not (records := _records(lines, separator)):
-        return Layout(separator, [], 0)
+        return Dialect(separator, [], 0)
     index = _header(records)
     names, skip = records[index]
     if usual.header and (_has_values(names) or names[0].startswith("#")):
@@ -101,4 +101,4 @@ def find_layout(lines: list[str], reading: Reading, usual: Reading) -> Layout:
     # Separators at the end of the header add no column, unless there is something below them.
     while not names[-1] and len(names) > _usual_width(records[index + 1 :])[1]:
         names.pop()
-    return Layout(separator, names, skip)
+    return Dialect(separator, names, skip)

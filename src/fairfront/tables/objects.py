@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from fairfront.errors import InputError
-from fairfront.tables.cells import Cells
+from fairfront.tables.cells import CellStore
 from fairfront.tables.reading import MAX_ROW_BYTES, check_size, row_too_long, shown
 from fairfront.tables.store import literal, located
 from fairfront.tables.text import whole
@@ -24,7 +24,7 @@ _CELL = (
 )
 
 
-def load_json(cells: Cells, path: Path) -> None:
+def load_json(cells: CellStore, path: Path) -> None:
     if _load_regular(cells, path):
         return
     with cells.scratch() as copy, copy.open("w", encoding="utf-8") as file:
@@ -32,7 +32,7 @@ def load_json(cells: Cells, path: Path) -> None:
     _load_regular(cells, copy, tidy=True)
 
 
-def _load_regular(cells: Cells, path: Path, tidy: bool = False) -> bool:
+def _load_regular(cells: CellStore, path: Path, tidy: bool = False) -> bool:
     import duckdb
 
     objects = (

@@ -27,10 +27,10 @@ def located(*paths: Path) -> str:
     return f"[{', '.join(literal(glob.escape(str(path.absolute()))) for path in paths)}]"
 
 
-class Store(ExitStack):
+class Workspace(ExitStack):
     """An in-memory database that downloads nothing and writes no file of its own, or a share in that of `parent`."""
 
-    def __init__(self, name: str, parent: "Store | None" = None) -> None:
+    def __init__(self, name: str, parent: "Workspace | None" = None) -> None:
         import duckdb
 
         super().__init__()

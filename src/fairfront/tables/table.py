@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fairfront.errors import InputError
-from fairfront.tables.cells import Cells, Column
+from fairfront.tables.cells import CellStore, Column
 from fairfront.tables.databases import load_postgres
 from fairfront.tables.dates import read_days
 from fairfront.tables.folders import load_files
@@ -30,7 +30,7 @@ _SAMPLE = 2000
 class Table:
     """An open table. Every array has one entry for each row, in input order. Close it, or use it in `with`."""
 
-    def __init__(self, cells: Cells, reading: Reading, usual: Reading, indexes: list[int]) -> None:
+    def __init__(self, cells: CellStore, reading: Reading, usual: Reading, indexes: list[int]) -> None:
         self.name = cells.name
         self.unnamed = tuple(f"column {index + 1}" for index in indexes if not cells.names[index])
         self.columns = tuple(cells.names[index] or f"column {index + 1}" for index in indexes)
@@ -193,7 +193,7 @@ def _unchanged(column: Column) -> np.ndarray:
     return np.array(column.select(column.cell).tolist(), object)
 
 
-def _distinct_columns(cells: Cells) -> list[int]:
+def _distinct_columns(cells: CellStore) -> list[int]:
     """Every column but spacers, which have no name and no cells, and exact copies of an earlier one."""
     indexes, first = [], dict[str, int]()
     for index, name in enumerate(cells.names):
@@ -208,7 +208,7 @@ def _distinct_columns(cells: Cells) -> list[int]:
     return indexes
 
 
-def open_cells(source: object, reading: Reading, usual: Reading = DEFAULT) -> tuple[Cells, Reading]:
+def open_cells(source: object, reading: Reading, usual: Reading = DEFAULT) -> tuple[CellStore, Reading]:
     """The cells of any source, which may have no columns at all, and `reading` with the source's own keys."""
     place = None
     if isinstance(source, str | os.PathLike):
@@ -216,10 +216,10 @@ def open_cells(source: object, reading: Reading, usual: Reading = DEFAULT) -> tu
     check_reading(reading)
     with ExitStack() as stack:
         if place is None:
-            cells = stack.enter_context(Cells("the data frame"))
+            cells = stack.enter_context(CellStore("the data frame"))
             load_frame(cells, source, reading)
         elif re.match(r"postgres(ql)?(\+\w+)?://", place, re.I):
-            cells = stack.enter_context(Cells(redacted(place).partition("?")[0]))
+            cells = stack.enter_context(CellStore(redacted(place).partition("?")[0]))
             load_postgres(cells, place, reading)
         elif is_address(place):
             raise InputError(
@@ -229,10 +229,10 @@ def open_cells(source: object, reading: Reading, usual: Reading = DEFAULT) -> tu
             reason = "the folder holds no table" if os.path.isdir(place) else "no such file or directory"
             raise InputError(f"Cannot open {redacted(place)}: {reason}. Give the path of a table.")
         elif paths == [Path(place)]:
-            cells = stack.enter_context(Cells(paths[0].name))
+            cells = stack.enter_context(CellStore(paths[0].name))
             load_file(cells, paths[0], reading, usual)
         else:
-            cells = stack.enter_context(Cells(Path(place).name or place))
+            cells = stack.enter_context(CellStore(Path(place).name or place))
             load_files(cells, paths, place, reading, usual)
         stack.pop_all()
     return cells, reading

@@ -13,7 +13,7 @@ from fairfront.files import atomic
 from fairfront.tables import store
 from fairfront.tables.frames import is_a
 from fairfront.tables.sources import is_address, redacted, source_files
-from fairfront.tables.store import Store, located, quoted, ranked
+from fairfront.tables.store import Workspace, located, quoted, ranked
 from fairfront.tables.text import FORMULA, Text
 
 Columns = Mapping[str, Text | np.ndarray]
@@ -54,7 +54,7 @@ class TableWriter:
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self._path = check_output(path)
-        self._store = Store(self._path.name)
+        self._store = Workspace(self._path.name)
         self._types: dict[str, np.dtype] = {}
         self._runs: list[Path] = []
         self._pending = self._end = 0

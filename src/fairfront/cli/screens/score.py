@@ -3,7 +3,7 @@
 import shlex
 from typing import TYPE_CHECKING
 
-from fairfront.api.scoring import Scored
+from fairfront.api.scoring import ScoreSummary
 from fairfront.cli.terminal import caution, pointers, say, table
 from fairfront.detector.card import promise
 from fairfront.report.words import counted, percent
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from fairfront.api.serving import Started
 
 
-def show_score(scored: Scored) -> None:
+def show_score(scored: ScoreSummary) -> None:
     description, counts, settings = scored.detector.description, scored.counts, scored.settings
     promised = {name: figures.get("flag_rate") for name, figures in description.groups["validation"].items()}
 
