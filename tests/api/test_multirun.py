@@ -36,6 +36,13 @@ def test_out_can_name_each_runs_folder(cli):
     assert {path.name: config(path)["seed"] for path in Path().iterdir()} == {"run_3": 3, "run_4": 4}
 
 
+def test_a_users_folder_is_not_taken_for_the_jobs_records(cli):
+    Path("run_3.jobs").mkdir()
+    Path("run_3.jobs/notes.txt").write_text("mine")
+    assert cli("search", "-m", *SMALL, "seed=3,4", "out=run_${seed}")[0] == 2
+    assert Path("run_3.jobs/notes.txt").read_text() == "mine"
+
+
 def test_sweeps_make_a_grid_too(cli):
     words = ("sweep", "-m", *SMALL, "strategy=weighted", "generations=1", "method.children=1", "seed=0,1", "out=grid")
     assert cli(*words)[0] == 0

@@ -89,7 +89,9 @@ def run_multirun(request: Request) -> Trials:
     _check_folders(settings, [config["out"] for config in configs], numbered)
     submitting = check_launcher(fixed)
     # Runs that name their own folders keep the jobs' records beside the first, where a cluster's nodes see them too.
-    with locked(folder := make_folder(settings.out if numbered else f"{settings.out}.jobs", request.command)):
+    home = settings.out if numbered else f"{settings.out}.jobs"
+    check_folder(home, reuse=Path(str(home), "jobs").expanduser().is_dir())
+    with locked(folder := make_folder(home, request.command)):
         records = Folder(folder.absolute())
         (records.path / "jobs").mkdir(exist_ok=True)
         for result in list(records.path.glob("jobs/*/result.json")):
