@@ -1,20 +1,20 @@
 """The text of `--help`."""
 
 _DATA = """\
-  data.path=SOURCE        a table with user_id, product_id and label: a file,
-                          a folder, a glob, or a SQLite or PostgreSQL source
+  data.path=SOURCE        a table with user_id and label: a file, a folder,
+                          a glob, or a SQLite or PostgreSQL source
   data.columns.ROLE=NAME  your name for user_id, product_id, label, rating, date,
                           review_id, text, weight, label_date or split
   data.labels=SOURCE      labels in a second table, by review_id or user_id
-  data=PRESET             yelp, yelpchi, yelp_open, amazon, or graph (with
-                          data.nodes= and data.edges=)
+  data=PRESET             yelp, yelpchi, yelp_open, amazon, amazon_2023, or
+                          graph (with data.nodes= and data.edges=)
   groups.column=NAME      groups from a column (default: newcomers and regulars)
   view=hindsight          for an archive; by default a review sees only the past"""
 _TRAINING = f"""\
 {_DATA}
   data.features=[A,B]     your own numeric or categorical columns
   data.links=[A,B]        columns that tie accounts together, such as a device
-  objectives=[...]        from recall, ndcg, di, efpr, efnr, xndcg
+  objectives=[...]        from recall, ndcg, cross_entropy, di, efpr, efnr, xndcg
   budget=SHARE            the share to flag (default: the spam rate)
   model=NAME              default, paper, gcn, sage, gat, or module for your own
   seed=0 out=FOLDER resume=true
@@ -64,6 +64,7 @@ It takes the keys of `fairfront search` too. The table needs dates.""",
   history=SOURCE          the earlier reviews, or a saved state, or none
   save_state=FILE         save the state, to be the next history
   explain=true            add the reasons for each flag
+  trust=MODULE            let the detector import your model's code
   data.nodes= data.edges= for a detector of a plain graph
   out=FILE                its name sets the format; overwrite=true replaces it""",
     ),
@@ -100,8 +101,8 @@ It takes the keys of `fairfront search` too. The table needs dates.""",
         "Train one model with one strategy",
         "data.path=reviews.csv strategy=mgd model=paper out=one",
         f"""{_TRAINING}
-  strategy=NAME           mgd (default), weighted, constrained, adversarial or
-                          predictor_corrector
+  strategy=NAME           mgd (default), weighted, constrained, adversarial,
+                          predictor_corrector or torchjd
   trainer.KEY=VALUE       any argument of Lightning's Trainer
   steps=200 batch_size=4096 warm_start=STEPS strategy.tolerance=1e-6""",
     ),
