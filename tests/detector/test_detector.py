@@ -36,6 +36,14 @@ def test_the_card_states_the_view_and_the_promise(live, archive):
         assert f"flag {detector.validation['flag_rate']:.1%} of reviews" in card
 
 
+@pytest.mark.filterwarnings("ignore::fairfront.FairfrontWarning")
+def test_the_card_does_not_round_a_confidence_up_or_a_budget_away(front):
+    front.select(di=0.9, confidence=0.999, budget=0.0002, out="detector")
+    card = Path("detector/MODEL_CARD.md").read_text()
+    assert "with 99.9% confidence" in card
+    assert "for a budget of 0.02%" in card
+
+
 @pytest.mark.parametrize("name", FILES)
 @pytest.mark.parametrize("harm", ["truncate", "flip", "remove", "swap"])
 def test_a_damaged_or_foreign_file_is_refused_by_name(live, archive, name, harm):

@@ -72,7 +72,8 @@ def fit_groups(options: GroupOptions, records: Records, *, live: bool = False) -
     In the live view, unless a share or cut is given, a newcomer is an author with no earlier review.
     """
     columns = tuple(listed(options.column))
-    counted: list[Counted] = list(dict.fromkeys(listed(options.by))) or ([] if columns else ["activity"])
+    named: list[Counted] = listed(options.by)
+    counted = list(dict.fromkeys(named)) or ([] if columns else ["activity"])
     aware = not columns if options.aware is None else options.aware
     levels = {name: tuple(records.groups[name].names[: MOST_GROUPS + 1]) for name in columns}
     if not counted:

@@ -26,11 +26,11 @@ def model_card(d: Description) -> str:
 
 
 def _summary(d: Description) -> Iterator[str]:
-    sure, measures = f"with {d.confidence:.0%} confidence" if d.confidence else "on validation", d.measures
+    sure, measures = f"with {100 * d.confidence:g}% confidence" if d.confidence else "on validation", d.measures
     yield from (f"# Detector {_plain(d.id)}", "", promise(d), "")
     yield from (f"**{_plain(caveat)}**\n" for caveat in d.data.caveats())
     yield (
-        f"It flags a {d.data.unit} whose score is above {d.threshold:.4f}, for a budget of {d.budget:.1%}. "
+        f"It flags a {d.data.unit} whose score is above {d.threshold:.4f}, for a budget of {100 * d.budget:.3g}%. "
         f"It was found by the method {_plain(d.method)} with seed {d.seed}, and chosen for its {_plain(d.maximize)}"
         + (" within these limits:\n" if d.limits else ", with no limits.")
     )

@@ -10,7 +10,7 @@ from fairfront.measures.evidence import Bounds
 
 
 def advise(run: Run, table: Mapping[str, Limitable], limits: Limits, confidence: float | None, step: int) -> str:
-    lines = ["No model meets the limits" + (f" with {confidence:.0%} confidence." if confidence else ".")]
+    lines = ["No model meets the limits" + (f" with {100 * confidence:g}% confidence." if confidence else ".")]
     for change in relaxations(table, limits):
         relaxed = " ".join(f"limits.{name}={limit:g}" for name, limit in change.items())
         if len(change) > 1:

@@ -30,7 +30,7 @@ _VERDICTS = {"holds": "holds", "unsure": "unsure", "broken": "broken ✗", "unch
 
 def write_audit(path: Path, audit: Audit) -> None:
     in_time, by_budget = _in_time(audit), _by_budget(audit)
-    how = "the flags as given" if audit.threshold is None else f"flags above a score of {audit.threshold:.4g}"
+    how = "the flags as given" if audit.threshold is None else f"flags at a threshold of {audit.threshold:.4g}"
     finding = worst_off(audit.groups, "review") or _most_flagged(audit)
     write_page(
         path,

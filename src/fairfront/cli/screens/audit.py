@@ -29,7 +29,7 @@ def show_audit(audit: Audit, folder: Path) -> None:
         for name, value in audit.measures.items()
         if value is not None or not audit.caveat
     ]
-    table("All traffic", ["", "Measured", f"{audit.confidence:.0%} interval"], rows)
+    table("All traffic", ["", "Measured", f"{100 * audit.confidence:g}% interval"], rows)
     _show_groups(audit, "Each group", ["flag_rate"] if audit.caveat else ["flag_rate", "fpr", "recall"])
     if audit.caveat:
         say()

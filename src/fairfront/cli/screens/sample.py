@@ -19,7 +19,9 @@ def show_sample(drawn: Drawn, out: str) -> None:
         for name, margin in drawn.margins.items()
     ]
     table(
-        f"What these labels will buy, at {drawn.confidence:.0%} confidence", ["", "This sample", "A uniform one"], rows
+        f"What these labels will buy, at {100 * drawn.confidence:g}% confidence",
+        ["", "This sample", "A uniform one"],
+        rows,
     )
     say(
         f"\nThis is a forecast for an audit of these flags, if {percent(drawn.spam_rate)} of the rows are spam. Four "
