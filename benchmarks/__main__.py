@@ -15,6 +15,7 @@ SECTIONS = (
     "graphs",
     "step",
     "methods",
+    "defaults",
     "selection",
     "audit",
     "serve",

@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pandas as pd
@@ -7,6 +8,8 @@ import pytest
 # Tests run side by side on few cores, where threads that wait for each other cost more than they give.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.update(WANDB_MODE="offline", WANDB_ERROR_REPORTING="false")
+# A shell ignores Ctrl-C in its background jobs, and some tests press it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 from postgres_fixture import database, postgres  # noqa: F401 (fixtures)
 

@@ -16,7 +16,7 @@ BLOCK = re.compile(r"^```(\w+)(?: file=(\S+))?\n(.*?)^```", re.S | re.M)
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_commands_run_and_the_links_resolve(page, cli, monkeypatch):
-    reviews = pd.DataFrame(synthetic_reviews(10_000))
+    reviews = pd.DataFrame(synthetic_reviews(20_000))
     reviews.to_csv("reviews.csv", index=False)
     reviews.sort_values("date").tail(200).to_csv("new.csv", index=False)
     text, names = page.read_text(), {}

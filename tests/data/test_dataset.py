@@ -156,7 +156,7 @@ def test_four_groups_go_through_every_command_and_are_not_needed_to_score(cli, r
     for words in (
         ("search", *data, "steps=5", "out=run"),
         ("certify", *data),
-        ("select", "run=run", "limits.efpr=0.2", "out=d"),
+        ("select", "run=run", "limits.efpr=0.2", "confidence=null", "out=d"),
         ("score", "model=d", "data.path=t.csv", "history=none", "out=a.csv"),
         ("score", "model=d", "data.path=bare.csv", "history=none", "out=b.csv"),
     ):

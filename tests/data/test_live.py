@@ -176,9 +176,10 @@ def test_the_view_follows_the_dates_and_a_stray_date_is_named(reviews):
 def test_a_weighted_sample_alone_measures_and_spam_alone_can_train(reviews):
     drawn = reviews.index % 5 == 0
     dataset = load(reviews.assign(weight=np.where(drawn, 5.0, np.nan)))
-    assert (dataset.split == 1).tolist() == drawn.tolist()
-    assert dataset.validation.weights.tolist() == [5] * drawn.sum()
-    assert dataset.budget == pytest.approx(reviews.label[drawn].mean())
+    latest = drawn & (reviews.date >= reviews.date[drawn].nlargest(800).min())
+    assert (dataset.split == 1).tolist() == latest.tolist()
+    assert dataset.validation.weights.tolist() == [5] * latest.sum()
+    assert dataset.budget == pytest.approx(reviews.label[latest].mean())
     marked = load(reviews.assign(label=reviews.label.where(reviews.label == 1)))
     assert marked.train.labels.tolist() == load(reviews).train.labels.tolist()
     assert "Only spam is marked" in marked.profile.caveats()[0]
