@@ -22,6 +22,7 @@ from fairfront.training.options import RefreshOptions
 
 _QUANTILES = 1 / (1 + np.exp(-np.linspace(-5, 7.5, 48)))  # of the knots, densest where thresholds lie
 _ALIGNED, _RIDGE = 8192, 1e-6  # rows on which a trunk's directions are fitted again, and that fit's damping
+_FLATTEST = 0.1  # slope between knots
 _FEWEST = 50  # rows of a group, below which it takes everyone's knots
 
 
@@ -104,7 +105,9 @@ def _knots(scores: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     x, y = (own[(_QUANTILES * len(own)).astype(int)].astype(np.float64) for own in (scores, wanted))
     # Tied scores share one knot, as a steep step between two would turn rounding into flags.
     x, first, count = np.unique(x, return_index=True, return_counts=True)
-    y = y[first + count // 2] + 1e-4 * (x - x[0])
+    y = y[first + count // 2]
+    # Where the validated scores level off, a flat stretch would erase the ranking, and with it every reason.
+    y = y[0] + np.append(0, np.maximum(np.diff(y), _FLATTEST * np.diff(x)).cumsum())
     spare = np.arange(1.0, len(_QUANTILES) - len(x) + 1)
     return np.array([np.append(x, x[-1] + spare), np.append(y, y[-1] + spare)])
 
