@@ -1,5 +1,6 @@
 _target_: fairfront.models.Mlp
 hidden: [64, 32]
+leak: 0.1
 learning_rate: 0.03
 decay: null        # the weight decay, times the training rows; null is 30000 live and 50000 otherwise
 batch_size: 1024

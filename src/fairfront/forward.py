@@ -72,19 +72,19 @@ class Ops(NamedTuple):
     """The two operations that each array library does best in its own way."""
 
     affine: Callable[[Array, Array, Array], Array]  # x, weight, bias
-    relu: Callable[[Array], Array]  # in place
+    relu: Callable[[Array, float], Array]  # in place, with this slope below zero
 
 
-NUMPY = Ops(lambda x, weight, bias: x @ weight + bias, lambda x: np.maximum(x, 0, out=x))
+NUMPY = Ops(lambda x, weight, bias: x @ weight + bias, lambda x, leak: np.maximum(x, leak * x, out=x))
 
 
-def mlp(weights: Mapping[str, Array], x: Array, ops: Ops) -> tuple[Array, Array]:
+def mlp(weights: Mapping[str, Array], x: Array, leak: float, ops: Ops) -> tuple[Array, Array]:
     """The scores and the representation of lines. Weights may have a leading population axis, and so then do these."""
     layers = [x]
     for name in (*map(str, range(len(weights) // 2 - 1)), "readout"):
         weight = weights[f"{name}.weight"] * weights["gate"] if len(layers) == 1 else weights[f"{name}.weight"]
         layer = ops.affine(layers[-1], weight, weights[f"{name}.bias"])
-        layers.append(layer if name == "readout" else ops.relu(layer))
+        layers.append(layer if name == "readout" else ops.relu(layer, leak))
     # The first layer stands as the representation: the last holds little but the score itself.
     return layers[-1][..., 0], layers[:-1][:2][-1]
 
@@ -157,7 +157,7 @@ class MlpScorer(Scorer):
             starts = range(0, len(x), _RUN)
             return np.concatenate([self.of_lines(x[i : i + _RUN], group[i : i + _RUN]) for i in starts])
         read = x[:, : len(self._weights["gate"])].astype(np.float64)
-        return self.finish(*mlp(self._weights, read, NUMPY), x, group)
+        return self.finish(*mlp(self._weights, read, self.architecture.node.get("leak", 0.0), NUMPY), x, group)
 
 
 def mlp_shapes(inputs: int, hidden: Sequence[int]) -> dict[str, tuple[int, int]]:

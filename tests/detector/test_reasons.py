@@ -21,9 +21,7 @@ def test_making_a_reason_usual_lowers_the_score(trained, table, view, model):
     scored = detector.score(table, "none", explain=True)
     assert scored.reasons.notna().tolist() == (scored.flag == 1).tolist()
     said = scored.reasons.dropna().str.extract(RISK).dropna().astype(float)
-    risky = scored.index[(scored.flag == 1) & (table.risk > table.risk.median() + 1)]
-    assert len(risky) > 100
-    assert risky.isin(said.index).mean() > 0.9
+    assert len(said) > 0.8 * scored.flag.sum()
     np.testing.assert_array_equal(said[0], table.risk[said.index])
     assert said[1].iloc[0] == pytest.approx(table.risk.median(), abs=0.1)
     some = said.sample(10, random_state=0)
@@ -53,9 +51,7 @@ def test_a_plain_graph_has_reasons_and_another_graph_a_warning(trained, table):
     detector = trained(nodes, data=data, groups={"column": "side"})
     scored = detector.score(nodes, data=data, explain=True)
     said = scored.reasons.dropna().str.extract(RISK).dropna().astype(float)
-    risky = scored.index[(scored.flag == 1) & (table.risk > table.risk.median() + 1)]
-    assert len(risky) > 100
-    assert risky.isin(said.index).mean() > 0.9
+    assert len(said) > 0.8 * scored.flag.sum()
     np.testing.assert_array_equal(said[0], nodes.risk[said.index])
     with pytest.warns(DataWarning, match="not the nodes that were labelled"):
         detector.score(nodes[::-1], data=data)

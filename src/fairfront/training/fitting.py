@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -176,7 +176,8 @@ class Training:
     def stationarity(self, weights: Tensor) -> list[float]:
         losses = self.losses(self.objectives, PROBE)
         problems = (losses.problem(losses.extend(some)) for some in weights.split(self.turn(losses)))
-        return [value for problem in problems for value in stationarity(problem).tolist()]
+        with self._threads():
+            return [value for problem in problems for value in stationarity(problem).tolist()]
 
     def scores(self, weights: Tensor, part: Part) -> np.ndarray:
         """One model's scores on a part's traffic, from its (size,) weights."""
@@ -204,6 +205,10 @@ class Training:
             return max(1, room // losses.footprint(self.network.initial.to(self.device)))
         rows = losses.batches.length if losses.batches.reader.local else len(self.dataset.train.graph)
         return max(1, 2**17 // rows)
+
+    def _threads(self) -> AbstractContextManager[None]:
+        """Heads take many small operations. On a busy machine, waiting for more threads slows those tenfold."""
+        return threads(1 if self.trunk else None)
 
     def _run(
         self,
@@ -242,7 +247,8 @@ class Training:
             ours += [hooks.Progress(self.progress, title, steps)] * (processes == 1)
         data = BatchModule(losses.batches, self.batches(validation, PROBE) if validated else None, steps)
         logger = FitLogger(learner, phase, None if held or processes > 1 else self.dashboard)
-        self.launcher.fit(learner, data, [*ours, *callbacks], logger, processes, every)
+        with self._threads():
+            self.launcher.fit(learner, data, [*ours, *callbacks], logger, processes, every)
         self.meter.steps += learner.taken
         if not held:
             self.dashboard.extend(learner.curve, learner.taken)
