@@ -1,4 +1,4 @@
-"""python -m benchmarks DATA [SECTION ...] measures, and rewrites the tables and the plot of docs/results.md."""
+"""python -m benchmarks DATA [SECTION ...] measures, and prints each table, and rewrites those in docs/results.md."""
 
 import argparse
 import importlib

@@ -111,4 +111,4 @@ def _draw(results: dict[str, list[Point]]) -> None:
         axes.spines[["top", "right"]].set_visible(False)
     figure.axes[0].set_ylabel("test hypervolume, ndcg and efpr")
     figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=6, frameon=False)
-    figure.savefig(ROOT / "docs/hypervolume.png", dpi=110)
+    figure.savefig(ROOT / "outputs/hypervolume.png", dpi=110)

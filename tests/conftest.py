@@ -8,14 +8,15 @@ import pytest
 # Tests run side by side on few cores, where threads that wait for each other cost more than they give.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.update(WANDB_MODE="offline", WANDB_ERROR_REPORTING="false")
-# A shell ignores Ctrl-C in its background jobs, and some tests press it.
-signal.signal(signal.SIGINT, signal.default_int_handler)
 
 from postgres_fixture import database, postgres  # noqa: F401 (fixtures)
 
 import fairfront
 from fairfront.cli import main
 from fairfront.data.synthetic import synthetic_reviews
+
+# A shell ignores Ctrl-C in its background jobs, and some tests press it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
