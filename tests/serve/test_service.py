@@ -86,6 +86,18 @@ def test_another_search_s_detector_rebuilds_the_state(serving, site, traffic, ar
         np.testing.assert_allclose(scores(answers[100:]), other.score(traffic[-200:], history).score, atol=1e-5)
 
 
+def test_a_detector_answers_only_for_the_reviews_that_it_scored(serving, site, arrivals):
+    with serving(history="none") as client:
+        post(client, arrivals[:100])
+    with pytest.raises(InputError, match="scored no review"):
+        fairfront.audit("reviews.db", model=site / "other")
+    with serving(model="other") as client:
+        flags = [answer["flag"] for answer in post(client, arrivals[100:])]
+    audit = fairfront.audit("reviews.db", model=site / "other")
+    assert (audit.rows, audit.measures["flag_rate"]) == (len(flags), pytest.approx(np.mean(flags)))
+    assert "by 2 detectors" in " ".join(fairfront.audit("reviews.db").notes)
+
+
 def test_a_store_that_lacks_a_column_of_the_detector_is_refused(serving):
     with serving(history="none"):
         pass

@@ -27,7 +27,7 @@ def audit(settings: AuditSettings, data: object = None) -> Audit:
     from fairfront.detector import StoredDetector
 
     detector = StoredDetector.load(settings.model)
-    return audit_table(data, settings, detector.description, detector.recipe.columns)
+    return audit_table(data, settings, detector.description, detector.recipe.columns, detector.name)
 
 
 def store(result: Audit, out: str | None) -> Path:

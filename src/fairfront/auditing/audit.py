@@ -34,13 +34,14 @@ def audit_table(
     options: AuditOptions,
     detector: "Description | None" = None,
     columns: Mapping[str, str] | None = None,
+    name: str | None = None,
 ) -> Audit:
     """Given flags are audited as they are, unless a budget or a threshold asks for new ones.
 
-    `columns` are the names that the detector's training table gave the roles.
+    `columns` are the names that the detector's training table gave the roles, and `name` is what a store calls it.
     """
     promised = (
-        Promised(columns or {}, Groups(list(detector.data.counts["train"]), detector.data.factors))
+        Promised(columns or {}, Groups(list(detector.data.counts["train"]), detector.data.factors), name)
         if detector
         else None
     )

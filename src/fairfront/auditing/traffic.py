@@ -59,6 +59,7 @@ class Promised:
 
     columns: Mapping[str, str]  # training's name for each role
     groups: Groups
+    name: str | None  # in a server's store
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,8 @@ def _scored(
     rows = _decided(table, records, decisions, columns)
     if left := len(table) - len(rows):
         notes.append(f"{left:,} rows were not scored, and are left out.")
+    rows, others = _by_detector(table, rows, promised)
+    notes += others
     if len(kept := _labelled_if_sample(records, rows)) < len(rows):
         notes.append(f"This is a sample, of which {len(rows) - len(kept):,} rows have no label yet and are left out.")
     group, groups, sentence = _groups(records, rows := kept, options, promised)
@@ -194,6 +197,22 @@ def _decided(table: Table, records: Records, decisions: dict[str, np.ndarray], c
     if unscored.all():
         raise InputError(f"No row of {table.name} has been scored: {' or '.join(columns[r] for r in empty)} is empty.")
     return np.flatnonzero(~unscored)
+
+
+def _by_detector(table: Table, rows: np.ndarray, promised: Promised | None) -> tuple[np.ndarray, list[str]]:
+    """A server's store outlives its detectors, and each answers only for the reviews that it scored."""
+    if not {"arrival", "counted", "detector"} <= set(table.columns):
+        return rows, []
+    by = table.text("detector").take(rows)
+    if not (promised and promised.name):
+        mixed = f"These rows were scored by {len(by.names)} detectors, whose scores are not on one scale."
+        return rows, [mixed] * (len(by.names) > 1)
+    if not (own := by.values() == promised.name).any():
+        raise InputError(
+            f"This detector has scored no review in {table.name}. Give the one that was served as model=, "
+            "or run fairfront score on the store and audit what it writes."
+        )
+    return rows[own], [f"{(~own).sum():,} rows were scored by other detectors, and are left out."] * (not own.all())
 
 
 def _labelled_if_sample(records: Records, rows: np.ndarray) -> np.ndarray:

@@ -39,6 +39,11 @@ class StoredDetector:
     def recipe(self) -> Recipe:
         return self.blueprint.recipe
 
+    @property
+    def name(self) -> str:
+        """Its id, which every search uses again, and a digest that tells it from its namesakes."""
+        return f"{self.description.id}-{hashlib.sha256(repr(_terms(self.description)).encode()).hexdigest()[:8]}"
+
     @classmethod
     def load(cls, path: str | Path) -> Self:
         folder = Path(path).expanduser()

@@ -42,6 +42,7 @@ class Service:
     ) -> None:
         self.detector, self.columns, self.metrics = detector, columns, Metrics(detector)
         self._flagger, self.journal, self._leeway, self._turn = flagger, journal, leeway, threading.Lock()
+        self._name = detector.name
 
     def score(self, items: Sequence[Item]) -> list[Item]:
         if not items:
@@ -128,7 +129,7 @@ class Service:
                 "flag": verdicts.flag.astype(int).tolist(),
                 "reasons": verdicts.reasons.tolist(),
                 "action": plain(verdicts.action) if self.detector.description.tiers else [None] * new.rows,
-                "detector": [self.detector.description.id] * new.rows,
+                "detector": [self._name] * new.rows,
             }
             journal.append(cells)
         self.metrics.count(cells["group"], cells["flag"])
