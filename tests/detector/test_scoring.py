@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -242,3 +243,16 @@ def test_the_default_detector_scores_without_the_training_stack(live, table):
         "assert not {'torch', 'pandas', 'matplotlib', 'scipy.sparse'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True, stdout=subprocess.DEVNULL)
+
+
+def test_a_link_is_the_same_in_any_case_and_no_error_shows_it(live, table):
+    def scored(new, old):
+        return live.score(table[-200:].assign(device_id=new), table[:-200].assign(device_id=old)).score
+
+    number = table.device_id + 77_000
+    email = number.map("ann{}@example.org".format)
+    np.testing.assert_array_equal(scored(email.str.title(), email), scored(email, email))
+    for new in (number.map("0{}".format), number.map("7.{}E+15".format)):
+        with pytest.raises(InputError, match="device_id") as refusal:
+            scored(new, number)
+        assert not re.search(r"7[78]\d{3}", str(refusal.value))

@@ -24,12 +24,20 @@ def read_ids(table: Table, column: str, role: str, *, as_typed: np.ndarray | Non
     """A column of ids. Every row needs a product or node; in other roles a word such as NULL is no id.
 
     pandas writes 7 as 7.0 in any column with a gap, so they are one id, unless edges refer to it or its key is
-    among `as_typed`.
+    among `as_typed`. A link, such as an email address, is the same in any case, and no error shows its value.
     """
     ids = table.text(column, required=role in _REQUIRED)
-    return _checked(
-        ids, role, as_typed, lambda code, *why: table.refuse(column, int(np.argmax(ids.codes == code)), *why)
-    )
+
+    def refuse(code: int, problem: str, remedy: str) -> InputError:
+        row = int(np.argmax(ids.codes == code))
+        if role == "link":
+            return InputError(f"In {table.where(row)}, {shown(column)} holds {problem}. {remedy}.")
+        return table.refuse(column, row, problem, remedy)
+
+    checked = _checked(ids, role, as_typed, refuse)
+    if role == "link" and (joined := "".join(checked.names)) != joined.lower():
+        return _renamed(checked, map(str.lower, checked.names))
+    return checked
 
 
 def ids_of(values: Iterable[object], column: str, role: str) -> Text:
@@ -48,16 +56,20 @@ def _checked(ids: Text, role: str, as_typed: np.ndarray | None, refuse: Refuse) 
         raise refuse(names.index(rounded), problem, "Export the column again, as text")
     if ".0" in joined and role != "node_id":
         kept = np.isin(ids.keys, [] if as_typed is None else as_typed)
-        plain = Text.of(
-            name[:-2] if not keep and _WHOLE.fullmatch(name) else name for name, keep in zip(names, kept, strict=True)
+        ids = _renamed(
+            ids, (n[:-2] if not keep and _WHOLE.fullmatch(n) else n for n, keep in zip(names, kept, strict=True))
         )
-        ids = Text(np.append(plain.codes, np.int32(-1))[ids.codes], plain.names, plain.keys)
     if role in _REQUIRED or not names:
         return ids
     places = np.searchsorted(ids.keys, _PLACEHOLDERS).clip(max=len(ids.keys) - 1)
     nobody = np.zeros(len(ids.keys), bool)
     nobody[places[ids.keys[places] == _PLACEHOLDERS]] = True
     return ids.without(nobody) if nobody.any() else ids
+
+
+def _renamed(ids: Text, names: Iterable[str]) -> Text:
+    renamed = Text.of(names)
+    return Text(np.append(renamed.codes, np.int32(-1))[ids.codes], renamed.names, renamed.keys)
 
 
 def _zeroed(names: list[str]) -> str | None:
@@ -85,11 +97,13 @@ def _case(ids: Text) -> tuple[bool, bool]:
     return letters.isupper(), letters.islower()
 
 
-def refuse_respelled(new: Text, known: Text | Callable[[np.ndarray], np.ndarray], column: str) -> None:
+def refuse_respelled(
+    new: Text, known: Text | Callable[[np.ndarray], np.ndarray], column: str, *, private: bool = False
+) -> None:
     """Refuse new ids that are known ones in another spelling, such as 7.0, 007 or capitals.
 
     `known` holds the earlier ids, or tells which keys are among them. Where most ids match as they are, those that
-    differ only in case are taken to be different, as short ids in base 62 are.
+    differ only in case are taken to be different, as short ids in base 62 are. `private` ids are not shown.
     """
 
     def knows(keys: np.ndarray) -> np.ndarray:
@@ -110,7 +124,8 @@ def refuse_respelled(new: Text, known: Text | Callable[[np.ndarray], np.ndarray]
     if len(recased) <= sum(name.lower() != name.upper() for name in sample[familiar]):
         pairs = [pair for pair in pairs if pair not in recased]
     if pairs:
+        mine, theirs = ("a number", "it with other zeros") if private else map(shown, pairs[0])
         raise InputError(
-            f"Column {shown(column)} has {shown(pairs[0][0])} where earlier reviews have {shown(pairs[0][1])}, so a "
-            "known id would count as new. Spell the ids alike in both tables; exporting the column as text keeps them."
+            f"Column {shown(column)} has {mine} where earlier reviews have {theirs}, so a known id would count as "
+            "new. Spell the ids alike in both tables; exporting the column as text keeps them."
         )

@@ -112,7 +112,7 @@ def check_spelling(new: Records, history: Records | Stream) -> None:
     """Refuse ids that the history spells in another way."""
     for role, ids in {"user_id": new.ids["user_id"], "product_id": new.ids["product_id"], **new.links}.items():
         known = partial(history.knows, role) if isinstance(history, Stream) else (history.ids | history.links)[role]
-        refuse_respelled(ids, known, role)
+        refuse_respelled(ids, known, role, private=role in new.links)
 
 
 def same_reviews(history: Records, new: Records) -> np.ndarray:
