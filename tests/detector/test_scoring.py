@@ -256,3 +256,11 @@ def test_a_link_is_the_same_in_any_case_and_no_error_shows_it(live, table):
         with pytest.raises(InputError, match="device_id") as refusal:
             scored(new, number)
         assert not re.search(r"7[78]\d{3}", str(refusal.value))
+
+
+def test_the_output_never_replaces_a_file_of_the_detector(live, table, cli):
+    live.save("d")
+    table[:50].to_csv("t.csv", index=False)
+    words = "score", "model=d", "data.path=t.csv", "history=none", "overwrite=true"
+    assert cli(*words, "out=d/detector.json")[0] == 2
+    assert cli(*words, "out=d/scores.csv")[0] == 0

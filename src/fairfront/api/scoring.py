@@ -16,6 +16,7 @@ from fairfront.data.options import DataOptions
 from fairfront.data.reading import locate
 from fairfront.data.records import joined
 from fairfront.detector import StoredDetector
+from fairfront.detector.detector import FILES
 from fairfront.detector.history import STATE, is_none, is_state, write_state
 from fairfront.detector.scoring import ScoredBatch, Scoring
 from fairfront.errors import DataWarning, DriftWarning, FairfrontWarning, HindsightWarning, InputError
@@ -84,6 +85,7 @@ def _score(
     if source is None:
         raise InputError("There is nothing to score: set data.path.")
     inputs = [source.table, source.edges, None if is_none(history) else history]
+    inputs += [Path(settings.model, name) for name in FILES] if settings.model else []
     out = None if settings.out is None else check_output(settings.out, [s for s in inputs if s is not None])
     state = None if settings.save_state is None else Path(settings.save_state).expanduser()
     if state and not is_state(state):

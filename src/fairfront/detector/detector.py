@@ -14,7 +14,7 @@ from fairfront.forward import Member
 from fairfront.front.run import Blueprint
 from fairfront.front.selection import Description
 
-DESCRIPTION, MODEL, CHECKPOINT = "detector.json", "model.safetensors", "weights.ckpt"
+FILES = DESCRIPTION, MODEL, CHECKPOINT, CARD = "detector.json", "model.safetensors", "weights.ckpt", "MODEL_CARD.md"
 _REMEDY = "Restore the folder, or export it again with fairfront select, which also sets another budget=."
 
 
@@ -77,7 +77,7 @@ class StoredDetector:
             write_arrays(scratch / MODEL, _Model(self.blueprint, self.member, _terms(self.description), digest))
             write_json(scratch / DESCRIPTION, self.description)
             (scratch / CHECKPOINT).write_bytes(self.checkpoint)
-            (scratch / "MODEL_CARD.md").write_text(model_card(self.description), encoding="utf-8")
+            (scratch / CARD).write_text(model_card(self.description), encoding="utf-8")
 
 
 def _terms(description: Description) -> dict[str, Any]:
