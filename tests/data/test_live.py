@@ -78,6 +78,12 @@ def test_labels_that_came_after_validation_began_do_not_train(reviews):
     assert table.label_date[order[dataset.train.rows]].max() <= table.date[dataset.split == 1].min()
 
 
+def test_labels_that_all_came_at_the_end_still_train_and_it_is_said(reviews):
+    dataset = load(reviews.assign(label_date=reviews.date.max()))
+    np.testing.assert_array_equal(dataset.train.rows, load(reviews).train.rows)
+    assert "too few labels were known in time" in " ".join(dataset.profile.notes)
+
+
 def test_a_copy_counts_once_and_an_erased_reviewer_is_a_newcomer(dataset, records):
     past, last = np.arange(records.rows - 50), records.take(np.arange(records.rows - 50, records.rows))
     once, twice = Stream(dataset.recipe), Stream(dataset.recipe)

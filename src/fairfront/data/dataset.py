@@ -5,7 +5,7 @@ from itertools import cycle
 
 import numpy as np
 
-from fairfront.data.division import Division, divide
+from fairfront.data.division import Division, divide, without_late_dates
 from fairfront.data.graph import Graph, Part
 from fairfront.data.groups import assign_groups, fit_groups, levels_of_groups, too_small
 from fairfront.data.labels import kind_of_labels
@@ -55,6 +55,7 @@ def load_dataset(data: object, options: DatasetOptions) -> Dataset:
 
 
 def make_dataset(reviews: Reviews, options: DatasetOptions) -> Dataset:
+    reviews = without_late_dates(reviews)
     records, live = reviews.records, reviews.live
     cluster = records.authors() if reviews.kind == "reviews" else np.arange(records.rows)
     # In hindsight under split=time, each stage sees only the reviews written up to its end.

@@ -1,6 +1,6 @@
 """Which labels train and which measure, so that a figure is taken only on labels that can speak for the traffic."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from fairfront.errors import InputError
 
 MEASURING = 0.4  # the latest share of the traffic over which a sample measures
 _FEWEST = 800  # of its labels, for which that stretch is made longer
+_TIMELY = 0.1  # the share of the older labels that must be known before validation, for their dates to be followed
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,24 @@ class Division:
     traffic: tuple[np.ndarray, ...]  # for each part, (rows,) whether the row belongs to its traffic
     how: str
     ordered: bool  # whether validation comes after training, so that the model can then learn from it
+
+
+def without_late_dates(reviews: Reviews) -> Reviews:
+    """Labels that nearly all came at the end, as one export or upload does, would leave none to train on."""
+    values = reviews.records.values
+    if not (reviews.live and "label_date" in values and (values["label"] >= 0).any()):
+        return reviews
+    labels, day = values["label"], values["date"]
+    start = np.quantile(day[labels >= 0], LIVE_SHARES[0], method="lower")
+    older, timely = day < start, reviews.known() <= start
+    if all((timely & kind).sum() >= _TIMELY * kind.sum() for kind in (older & (labels == k) for k in (0, 1))):
+        return reviews
+    note = (
+        "By their label_date, too few labels were known in time to train on, so each counts from data.label_delay "
+        "after its review. The figures assume that you keep labelling that promptly."
+    )
+    records = replace(reviews.records, values={role: v for role, v in values.items() if role != "label_date"})
+    return replace(reviews, records=records, notes=(*reviews.notes, note))
 
 
 def divide(reviews: Reviews, group: np.ndarray | None, cluster: np.ndarray, options: DatasetOptions) -> Division:
@@ -80,7 +99,7 @@ def _around_sample(reviews: Reviews, labels: np.ndarray, sampled: np.ndarray, cl
 
 
 def _checked(division: Division) -> Division:
-    remedy = " If the dates are too few to split by, set view=hindsight." if division.ordered else ""
+    remedy = " If the dates are too few to split by, or labels come too late, set view=hindsight." * division.ordered
     for k in (0, 1):
         refuse_one_class(division.labels[division.counted & (division.part == k)], f"in the {PARTS[k]} part", remedy)
     return division
