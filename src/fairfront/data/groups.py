@@ -71,7 +71,7 @@ def fit_groups(options: GroupOptions, records: Records, *, live: bool = False) -
 
     In the live view, unless a share or cut is given, a newcomer is an author with no earlier review.
     """
-    columns = tuple(listed(options.column))
+    columns = tuple(listed(options.column) or records.groups)
     named: list[Counted] = listed(options.by)
     counted = list(dict.fromkeys(named)) or ([] if columns else ["activity"])
     aware = not columns if options.aware is None else options.aware

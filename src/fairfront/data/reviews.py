@@ -57,6 +57,8 @@ def load_reviews(data: object, options: DatasetOptions) -> Reviews:
     with open_table(source.table, keys) as table:
         if not len(table):
             raise InputError(f"{table.name} has no rows.")
+        if source.kind == "graph" and not groups and (column := table.find("group")):
+            groups = [column]
         roles = find_roles(table, source.kind, keys, groups)
         records = read_records(table, source, keys, roles.columns, dict.fromkeys(roles.features), groups, roles.links)
         records = replace(records, values=records.values | _checked(table, records, roles.columns))
