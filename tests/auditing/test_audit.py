@@ -175,3 +175,9 @@ def test_it_needs_no_training_stack_and_no_terminal_that_can_show_a_group(flagge
     assert "numpy" in imported
     assert not imported & {"torch", "scipy", "pandas", "matplotlib"}
     assert "常連" in json.loads((tmp_path / "audited/audit.json").read_bytes())["groups"]
+
+
+def test_a_table_without_authors_is_said_to_count_as_independent_rows_and_no_bound_is_minus_zero():
+    audit = fairfront.audit({"flag": [0, 1] * 40, "label": [0, 1] * 40, "group": ["a", "a", "b", "b"] * 20})
+    assert "data.columns.user_id" in " ".join(audit.notes)
+    assert str(audit.intervals["fpr"][0]) == "0.0"

@@ -125,6 +125,8 @@ def _scored(
         decisions.get("score"), flags, group, cluster, records.values.get("date"), usable, weights, groups
     )
     notes = [how, sentence, *notes, *_on_labels(traffic, kind)]
+    if source.kind == "reviews" and not {"user_id", "node_id"} & set(records.ids):
+        notes.append("Each row counts as independent. If some share an author, set data.columns.user_id.")
     biased = known if kind in ("selected", "spam_only") else None
     return ScoredTable(table, rows, traffic, columns, kind, biased, threshold, notes)
 

@@ -121,8 +121,8 @@ def _pairs(values: np.ndarray, sign: int) -> np.ndarray:
 
 
 def ends(reach: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """From `Estimate.reach`: the lower and upper bound of each column's own figure."""
-    return -reach[..., -1, :-1], reach[..., :-1, -1]
+    """From `Estimate.reach`: the lower and upper bound of each column's own figure. Negation would give -0."""
+    return 0 - reach[..., -1, :-1], reach[..., :-1, -1]
 
 
 def widest(reach: np.ndarray, span: slice, measure: Measure) -> np.ndarray:
