@@ -77,3 +77,21 @@ def run(config, progress):
     done = python("-m", "fairfront", "search", "--config-dir", "mine", "experiment=own")
     assert (done.returncode, done.stderr) == (129, "fairfront: interrupted.\n")
     assert Path("plug.log").read_text() == "unwound, hook"
+
+
+def test_a_terminal_that_closes_during_score_leaves_nothing(front, reviews):
+    front.select(out="d")
+    reviews[:500].to_csv("t.csv.bz2", index=False)
+    Path("scratch").mkdir()
+    script = """
+import signal
+from fairfront.cli import script
+from fairfront.tables import TableWriter, cells
+cells.IN_MEMORY = 0
+TableWriter.add = lambda *_: signal.raise_signal(signal.SIGHUP)
+script()
+"""
+    words = "score", "model=d", "data.path=t.csv.bz2", "history=none", "out=s.csv"
+    done = python("-c", script, *words, TMPDIR=str(Path("scratch").absolute()))
+    assert (done.returncode, done.stderr) == (129, "fairfront: interrupted.\n")
+    assert {path.name for path in [*Path().iterdir(), *Path("scratch").iterdir()]} == {"d", "scratch", "t.csv.bz2"}

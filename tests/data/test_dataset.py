@@ -348,7 +348,7 @@ def test_a_plain_graph_is_grouped_by_its_column_named_group(nodes):
 
 @pytest.mark.parametrize("view", ["live", "hindsight"])
 def test_four_bands_of_activity_on_yelpchi_run_and_name_the_one_without_spam(real_data, view):
-    (path,) = (real_data / "yelp/YelpChi").glob("metadata*")
+    path = real_data / "yelp/YelpChi/metadata.gz"
     keys = {"data": "yelp", "groups": {"cut": [1, 3, 10]}, "warm_start": 20, "steps": 1, "logger": "none"}
     summary = fairfront.train(path, view=view, **keys).summary
     assert len(summary.data.counts["validation"]) == 4
