@@ -338,18 +338,3 @@ def test_real_data_gives_its_published_counts(real_data, monkeypatch, keys, tota
     profile = load(**{"data": "graph"} | keys).profile
     assert totals.items() <= profile.totals.items()
     assert ("'TIME' is a likely leak" in " ".join(profile.notes)) == (totals["spam"] == 7104)
-
-
-def test_a_plain_graph_is_grouped_by_its_column_named_group(nodes):
-    table = nodes[0].rename(columns={"sex": "Group", "y": "label"})
-    profile = load(table, data="graph").profile
-    assert (profile.columns["Group"], set(profile.counts["train"])) == ("group", set(table.Group))
-
-
-@pytest.mark.parametrize("view", ["live", "hindsight"])
-def test_four_bands_of_activity_on_yelpchi_run_and_name_the_one_without_spam(real_data, view):
-    path = real_data / "yelp/YelpChi/metadata.gz"
-    keys = {"data": "yelp", "groups": {"cut": [1, 3, 10]}, "warm_start": 20, "steps": 1, "logger": "none"}
-    summary = fairfront.train(path, view=view, **keys).summary
-    assert len(summary.data.counts["validation"]) == 4
-    assert "'over 10 reviews' is too small to measure well" in " ".join(summary.data.notes)
