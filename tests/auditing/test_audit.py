@@ -181,3 +181,8 @@ def test_a_table_without_authors_is_said_to_count_as_independent_rows_and_no_bou
     audit = fairfront.audit({"flag": [0, 1] * 40, "label": [0, 1] * 40, "group": ["a", "a", "b", "b"] * 20})
     assert "data.columns.user_id" in " ".join(audit.notes)
     assert str(audit.intervals["fpr"][0]) == "0.0"
+
+
+def test_flags_of_minus_one_and_one_are_advised_both_ways():
+    with pytest.raises(fairfront.InputError, match=r"data\.flagged=-1 or data\.flagged=1\."):
+        fairfront.audit({"flag": [-1, 1] * 4, "group": ["a", "a", "b", "b"] * 2})

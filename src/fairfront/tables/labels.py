@@ -62,13 +62,15 @@ def read_labels(found: Spellings, reading: Reading, usual: Reading) -> NDArray[n
 
 
 def read_flags(found: Spellings, reading: Reading) -> NDArray[np.int8]:
-    advice = "Name the value that means flagged, as in data.flagged={0}"
+    advice = "Name the value that means flagged, as in data.flagged="
     words, spam = list(map(_word, found.names)), _word(reading.spam)
     if reading.flagged is None and spam in words and _MEANINGS.get(spam) == 0:
         other = next((word for word in words if _MEANINGS.get(word)), "1")
         problem = "which data.spam makes spam among the labels, but which usually means not flagged"
-        raise found.refuse(words.index(spam), problem, f"{advice.format(spam)} or data.flagged={other}")
-    return _read(found, "data.flagged", reading.flagged, None, advice)
+        raise found.refuse(words.index(spam), problem, f"{advice}{spam} or data.flagged={other}")
+    # Either of -1 and 1 may be the flag, and advice that named one would be followed.
+    both = " or data.flagged=".join(sorted(set(words) - _UNKNOWN)[:2]).replace("{", "{{").replace("}", "}}")
+    return _read(found, "data.flagged", reading.flagged, None, advice + both)
 
 
 def labels_of(values: Sequence[object], reading: Reading = DEFAULT, column: str = "label") -> NDArray[np.int8]:
