@@ -126,3 +126,8 @@ def test_the_command_says_what_cannot_hold_and_why(cli, tmp_path):
     assert "not of flag rates" in printed
     first = json.loads((tmp_path / "cert/certificate.json").read_text())["sets"][0]
     assert {"criteria", "holds_for_all_weights", "compatible", "separation_kept", "witness_auroc"} <= set(first)
+
+
+def test_it_says_what_it_assumes_when_only_spam_is_marked(reviews):
+    marked = reviews.assign(label=reviews.label.where(reviews.label == 1))
+    assert "Only spam is marked" in fairfront.certify(marked).caveat

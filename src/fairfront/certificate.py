@@ -22,6 +22,7 @@ from fairfront.measures.ranking import ascending
 
 CAVEAT = "The certificate speaks of the mean logits of a linear model, not of flag rates."
 _UNSAMPLED = " It rests on the labelled rows, which are no random sample of the traffic."
+_UNMARKED = " Only spam is marked, so it takes every other row for genuine."
 _PROOF = (
     "the difference between spam and genuine rows is a sum of these criteria's own differences, "
     "so any weights that meet them all give both classes the same mean logit"
@@ -124,7 +125,7 @@ def certify(dataset: Dataset, objectives: Sequence[str], layers: int) -> Certifi
         interval = value - z * error, value + z * error
         return Verdict(chosen, always, compatible, kept, value, interval, weights, None, reason)
 
-    caveat = CAVEAT + _UNSAMPLED * (not dataset.profile.certifies)
+    caveat = CAVEAT + _UNSAMPLED * (not dataset.profile.certifies) + _UNMARKED * (dataset.profile.labels == "spam_only")
     return Certificate(layers, list(groups.names), [verdict(chosen) for chosen in sets], caveat)
 
 
