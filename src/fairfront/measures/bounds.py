@@ -121,8 +121,8 @@ def _pairs(values: np.ndarray, sign: int) -> np.ndarray:
 
 
 def ends(reach: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """From `Estimate.reach`: the lower and upper bound of each column's own figure. Negation would give -0."""
-    return 0 - reach[..., -1, :-1], reach[..., :-1, -1]
+    """From `Estimate.reach`: the lower and upper bound of each column's own figure."""
+    return -reach[..., -1, :-1], reach[..., :-1, -1]
 
 
 def widest(reach: np.ndarray, span: slice, measure: Measure) -> np.ndarray:
@@ -154,4 +154,5 @@ def intervals(sample: Sample, flags: np.ndarray, confidence: float) -> dict[str,
             pairs = max((span.stop - span.start) * (span.stop - span.start - 1) / 2, 1)
             least = (-estimate.reach(critical(level, pairs), 0, relative=relative)[span, span]).max().clip(0)
             found[measure.name] = (least, most) if measure.gap else (most, np.exp(-least))
-    return {name: (float(low), float(high)) for name, (low, high) in found.items()}
+    # Rounding can leave an end of 0 just below it.
+    return {name: (float(np.maximum(low, 0)) + 0.0, float(high)) for name, (low, high) in found.items()}
