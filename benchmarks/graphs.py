@@ -1,4 +1,4 @@
-"""Plain graphs: the default against trees where structure matters, and beside the adversary on three usual sets."""
+"""Plain graphs: the default against trees where structure matters, and on three usual sets of the fair-GNN field."""
 
 import time
 from collections.abc import Iterator
@@ -29,7 +29,6 @@ GRAPHS = {
     ),
 }
 SPLITS = {"german": range(100, 105), "bail": range(100, 103), "nba": range(100, 110)}
-SHOWN = ("auroc", "ndcg", "recall", "di", "efpr", "efnr")
 AUROC, SIDE = MEASURES["auroc"], 100
 Case = tuple[pd.DataFrame, np.ndarray]  # nodes with `label`, `split` and `group`, and (2, edges) of row numbers
 
@@ -94,21 +93,18 @@ def _against_trees(lab: Lab, nodes: pd.DataFrame, edges: np.ndarray) -> tuple[fl
     return best(front.models, AUROC).test["auroc"], measure(sample, scores, scores > 0)["auroc"], seconds
 
 
-def fairness(lab: Lab, methods: tuple[str, ...] = ("heads", "adversarial")) -> Rows:
+def fairness(lab: Lab) -> Rows:
+    """Test figures of the best validation AUROC: with no limit, and with `di` within 0.02 or as near as any is."""
     rows: Rows = []
     for name, (nodes, edges, keys) in GRAPHS.items():
-        folder = lab.data / "graphs" / name
+        folder, tests = lab.data / "graphs" / name, []
         keys = {**keys, "data": "graph", "data.edges": folder / edges, "logger": "none"}
-        tests: dict[str, list] = {}
         for seed in SPLITS[name]:
-            for method in methods:
-                front = fairfront.search(folder / nodes, method=method, seed=seed, out=lab.folder(), **keys)
-                reach = max(0.02, min(model.validation["di"] for model in front.models))
-                fair = best([model for model in front.models if model.validation["di"] <= reach], AUROC)
-                label = method.replace("heads", "default")
-                tests.setdefault(f"{label}, best AUROC", []).append(best(front.models, AUROC).test)
-                tests.setdefault(f"{label}, di within 0.02", []).append(fair.test)
-        for label, figures in tests.items():
-            means = {key: f"{np.mean([f[key] for f in figures]):.3f}" for key in SHOWN}
-            rows.append({"graph": f"{name} ({len(figures)} splits)", "model": label, **means})
+            models = fairfront.search(folder / nodes, seed=seed, out=lab.folder(), **keys).models
+            reach = max(0.02, min(model.validation["di"] for model in models))
+            chosen = best(models, AUROC), best([m for m in models if m.validation["di"] <= reach], AUROC)
+            tests.append([model.test[key] for model in chosen for key in ("auroc", "di")])
+        header = ("AUROC", "di", "AUROC, di limited", "di, limited")
+        means = {title: f"{mean:.3f}" for title, mean in zip(header, np.mean(tests, 0), strict=True)}
+        rows.append({"graph": name, "splits": len(tests), **means})
     return rows
