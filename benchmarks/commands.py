@@ -34,7 +34,7 @@ def measure(lab: Lab, path: Path) -> Iterator[tuple[str, str, str]]:
     detector = lab.folder()
     fairfront.train(steps=1, data={"size": 1000}, out=lab.folder())
     for label, words, call in _timings(lab, path, detector):
-        yield label, f"{process('fairfront', *words)[0]:.2f} s", _timed(call) if call else ""
+        yield label, f"{process('fairfront', *words)[0]:.2f}", _timed(call) if call else ""
     yield "serve", _until_healthy(f"model={detector}", f"history={path}", f"store={lab.folder()}.db"), ""
 
 
@@ -74,7 +74,7 @@ def _timed(work: Callable[[], object]) -> str:
     start = time.perf_counter()
     with warnings.catch_warnings(action="ignore", category=fairfront.FairfrontWarning):
         work()
-    return f"{time.perf_counter() - start:.2f} s"
+    return f"{time.perf_counter() - start:.2f}"
 
 
 def _until_healthy(*words: str) -> str:
@@ -88,7 +88,7 @@ def _until_healthy(*words: str) -> str:
             while server.poll() is None:
                 try:
                     json.load(local.open(f"http://127.0.0.1:{port}/health"))
-                    return f"{time.perf_counter() - start:.2f} s"
+                    return f"{time.perf_counter() - start:.2f}"
                 except urllib.error.URLError:
                     time.sleep(0.02)
             raise RuntimeError(f"serve ended with status {server.returncode}")

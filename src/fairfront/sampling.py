@@ -25,7 +25,7 @@ _SLOPE = 0.55  # the guess: spam's log-odds rise this fast with those of the sco
 # A search certifies on the latest rows alone. Leaning further towards them would cost an audit of the whole table.
 _FRESHER, _LONG = 1.8, 365
 _ENOUGH_SPAM = 30
-_REHEARSALS = 9
+_REHEARSALS, _REHEARSAL_ROWS = 9, 200_000
 _OLD_ROWS = (
     f"The rows span over a year, so the latest {MEASURING:.0%} are drawn more densely. A search certifies on recent "
     "labels and trains on the rest: for its tightest bounds, score and sample only recent reviews."
@@ -137,6 +137,10 @@ def draw(chance: np.ndarray, order: np.ndarray, random: np.random.Generator) -> 
 def _margins(traffic: Traffic, spam: np.ndarray, chance: np.ndarray, options: SampleOptions) -> dict[str, float | None]:
     """Audit samples that are labelled by the guess, and take the median reach of their intervals."""
     random, reaches = np.random.default_rng(options.seed), []
+    # The labels set the precision, so a part of a large table with as many of them stands for the whole.
+    if (share := max(_REHEARSAL_ROWS / len(chance), float(chance.max()))) < 1:
+        some = np.flatnonzero(random.random(len(chance)) < share)
+        traffic, spam, chance = traffic.take(some), spam[some], chance[some] / share
     for _ in range(_REHEARSALS):
         drawn = random.random(len(chance)) < chance
         labels = np.where(drawn, random.random(len(chance)) < spam, -1).astype(np.int8)
